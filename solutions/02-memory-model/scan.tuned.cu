@@ -1,14 +1,16 @@
-// scan, tuned. Two ideas on top of the plain solution:
+// scan, tuned. Three ideas on top of the plain solution:
 //
 // 1. The tile stays in registers, and moves as uint4.
 // 2. A flag and its value share one 64-bit word. They arrive together, so no fence is needed.
+// 3. A block that looks back has no loads on their way, and memory would idle. So it first asks for
+//    a later tile to be brought into the L2 cache, where that tile's block will find it.
 
 #include <cuda_runtime.h>
 
 #include <cstddef>
 #include <cuda/atomic>
 
-constexpr unsigned kThreads = 128;
+constexpr unsigned kThreads = 256;
 constexpr unsigned kRounds = 16;  // uint4s for each thread
 constexpr unsigned kWarps = kThreads / 32;
 constexpr unsigned kPerRound = 32 * 4;  // elements that a warp loads at once
@@ -57,16 +59,26 @@ __device__ unsigned look_back(Record* records, int tile, unsigned own_total) {
   return sum;
 }
 
-// Only the last tile can reach past the end, so only it pays for guards.
+// Starts to bring a tile into the L2 cache, a line of 32 elements at a time. Nothing waits for it.
+__device__ void prefetch(const unsigned* in, std::size_t tile, std::size_t n) {
+#pragma unroll
+  for (unsigned done = 0; done < kTile; done += 32 * kThreads) {
+    const std::size_t i = tile * kTile + done + 32 * threadIdx.x;
+    if (i < n) asm volatile("prefetch.global.L2 [%0];" ::"l"(in + i));
+  }
+}
+
+// Only the last tile can reach past the end, so only it pays for guards. __ldcs and __stcs say that
+// the data is not needed again, so the cache drops it before it drops a prefetched tile.
 __device__ uint4 load4(const unsigned* in, std::size_t i, std::size_t n, bool is_whole) {
-  if (is_whole) return *reinterpret_cast<const uint4*>(in + i);
+  if (is_whole) return __ldcs(reinterpret_cast<const uint4*>(in + i));
   const auto at = [&](std::size_t j) { return j < n ? in[j] : 0; };
   return {at(i), at(i + 1), at(i + 2), at(i + 3)};
 }
 
 __device__ void store4(unsigned* out, std::size_t i, std::size_t n, bool is_whole, uint4 four) {
   if (is_whole) {
-    *reinterpret_cast<uint4*>(out + i) = four;
+    __stcs(reinterpret_cast<uint4*>(out + i), four);
     return;
   }
   const unsigned values[] = {four.x, four.y, four.z, four.w};
@@ -79,9 +91,9 @@ __device__ uint4 plus(uint4 four, unsigned add) {
   return {four.x + add, four.y + add, four.z + add, four.w + add};
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 2)
     scan_kernel(const unsigned* in, unsigned* out, std::size_t n, unsigned* tickets,
-                Record* records) {
+                Record* records, unsigned tiles_ahead) {
   __shared__ unsigned tile;
   __shared__ unsigned warp_totals[kWarps];
   __shared__ unsigned before_warp[kWarps];
@@ -97,6 +109,7 @@ __global__ void __launch_bounds__(kThreads)
   uint4 items[kRounds];
 #pragma unroll
   for (unsigned r = 0; r < kRounds; ++r) items[r] = load4(in, first + r * kPerRound, n, is_whole);
+  prefetch(in, tile + tiles_ahead, n);
 
   // Each warp scans its own stretch of the tile.
   unsigned warp_total = 0;
@@ -126,6 +139,16 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+// Far enough for a tile to arrive in time, and near enough for it to stay until it is used.
+unsigned tiles_to_prefetch_ahead() {
+  constexpr int kShareOfCache = 5;
+  int device = 0;
+  int cache_bytes = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, device);
+  return cache_bytes / kShareOfCache / (kTile * sizeof(unsigned));
+}
+
 void inclusive_scan(const unsigned* in, unsigned* out, std::size_t n, void* scratch,
                     cudaStream_t stream) {
   if (n == 0) return;
@@ -135,5 +158,5 @@ void inclusive_scan(const unsigned* in, unsigned* out, std::size_t n, void* scra
   auto* records = static_cast<Record*>(scratch);
   auto* tickets = reinterpret_cast<unsigned*>(records + tiles);
   cudaMemsetAsync(scratch, 0, tiles * sizeof(Record) + sizeof(unsigned), stream);
-  scan_kernel<<<tiles, kThreads, 0, stream>>>(in, out, n, tickets, records);
+  scan_kernel<<<tiles, kThreads, 0, stream>>>(in, out, n, tickets, records, tiles_to_prefetch_ahead());
 }

@@ -5,7 +5,8 @@
 
 #include <cstdint>
 
-constexpr int kWidth = 128;  // a block blurs kWidth x kHeight pixels
+// A block blurs kWidth x kHeight pixels. With its rims, that is 256, the widest that a box can be.
+constexpr int kWidth = 224;
 constexpr int kHeight = 64;
 constexpr int kOwnRows = 16;  // a thread takes four pixels in each of so many rows
 constexpr int kRim = 16;      // one column would do, but a box starts and ends at 16 bytes
@@ -150,7 +151,7 @@ CUtensorMap describe(const std::uint8_t* image, int width, int height, int pitch
   CUtensorMap map{};
   encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 2, const_cast<std::uint8_t*>(image), sizes,
          stride_bytes, box, element_steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-         CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+         CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
          CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return map;
 }
