@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cuda/atomic>
 
-constexpr unsigned kThreads = 256;
+constexpr unsigned kThreads = 512;
 constexpr unsigned kRounds = 16;  // uint4s for each thread
 constexpr unsigned kWarps = kThreads / 32;
 constexpr unsigned kPerRound = 32 * 4;  // elements that a warp loads at once
@@ -91,7 +91,7 @@ __device__ uint4 plus(uint4 four, unsigned add) {
   return {four.x + add, four.y + add, four.z + add, four.w + add};
 }
 
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kThreads)
     scan_kernel(const unsigned* in, unsigned* out, std::size_t n, unsigned* tickets,
                 Record* records, unsigned tiles_ahead) {
   __shared__ unsigned tile;
@@ -139,6 +139,14 @@ __global__ void __launch_bounds__(kThreads, 2)
   }
 }
 
+// Block b prefetches tile b, which no earlier tile is there to do.
+__global__ void prepare_kernel(const unsigned* in, std::size_t n, Record* records, unsigned count) {
+  prefetch(in, blockIdx.x, n);
+  for (unsigned i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
+    records[i] = 0;
+  }
+}
+
 // Far enough for a tile to arrive in time, and near enough for it to stay until it is used.
 unsigned tiles_to_prefetch_ahead() {
   constexpr int kShareOfCache = 5;
@@ -146,7 +154,7 @@ unsigned tiles_to_prefetch_ahead() {
   int cache_bytes = 0;
   cudaGetDevice(&device);
   cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, device);
-  return cache_bytes / kShareOfCache / (kTile * sizeof(unsigned));
+  return cache_bytes / kShareOfCache / (kTile * sizeof(unsigned)) + 1;
 }
 
 void inclusive_scan(const unsigned* in, unsigned* out, std::size_t n, void* scratch,
@@ -157,6 +165,7 @@ void inclusive_scan(const unsigned* in, unsigned* out, std::size_t n, void* scra
   const unsigned tiles = (n + kTile - 1) / kTile;
   auto* records = static_cast<Record*>(scratch);
   auto* tickets = reinterpret_cast<unsigned*>(records + tiles);
-  cudaMemsetAsync(scratch, 0, tiles * sizeof(Record) + sizeof(unsigned), stream);
-  scan_kernel<<<tiles, kThreads, 0, stream>>>(in, out, n, tickets, records, tiles_to_prefetch_ahead());
+  const unsigned ahead = tiles_to_prefetch_ahead();
+  prepare_kernel<<<ahead, kThreads, 0, stream>>>(in, n, records, tiles + 1);
+  scan_kernel<<<tiles, kThreads, 0, stream>>>(in, out, n, tickets, records, ahead);
 }

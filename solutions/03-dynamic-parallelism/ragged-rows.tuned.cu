@@ -15,16 +15,17 @@ constexpr int kLongRow = 2048;          // a longer row is worth a launch
 constexpr int kEntriesPerBlock = 4096;  // in a child grid
 constexpr unsigned kAllLanes = 0xFFFFFFFF;
 
-// The products of the entries first, first + stride, and so on. From `end` on they are 0.
-__device__ void multiply_batch(const SparseMatrix& a, const float* x, int first, int end,
-                               int stride, float (&products)[kBatch]) {
+// The products of the entries first, first + stride, and so on. They are 0 outside begin to end.
+__device__ void multiply_batch(const SparseMatrix& a, const float* x, int first, int stride,
+                               int begin, int end, float (&products)[kBatch]) {
   int columns[kBatch];
   // The matrix is read once. __ldcs says so, and the caches then keep x in preference to it.
 #pragma unroll
   for (int k = 0; k < kBatch; ++k) {
     const int entry = first + k * stride;
-    columns[k] = entry < end ? __ldcs(a.columns + entry) : -1;
-    products[k] = entry < end ? __ldcs(a.values + entry) : 0;
+    const bool is_wanted = entry >= begin && entry < end;
+    columns[k] = is_wanted ? __ldcs(a.columns + entry) : -1;
+    products[k] = is_wanted ? __ldcs(a.values + entry) : 0;
   }
 #pragma unroll
   for (int k = 0; k < kBatch; ++k) products[k] *= columns[k] >= 0 ? __ldg(x + columns[k]) : 0;
@@ -35,7 +36,7 @@ __global__ void long_row(SparseMatrix a, const float* x, int begin, int end, flo
   float sum = 0;
   for (int i = begin + blockIdx.x * kThreads + threadIdx.x; i < end; i += kBatch * stride) {
     float products[kBatch];
-    multiply_batch(a, x, i, end, stride, products);
+    multiply_batch(a, x, i, stride, begin, end, products);
     for (const float product : products) sum += product;
   }
   for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_down_sync(kAllLanes, sum, offset);
@@ -67,9 +68,10 @@ __device__ float sum_rows_together(const SparseMatrix& a, const float* x, int ne
 
   float sum = 0;
   while (const unsigned unfinished = __ballot_sync(kAllLanes, next < end)) {
-    const int first = __shfl_sync(kAllLanes, next, __ffs(unfinished) - 1);
+    const int begin = __shfl_sync(kAllLanes, next, __ffs(unfinished) - 1);
+    const int first = begin & ~31;  // so that a warp's load lies in one cache line
     float products[kBatch];
-    multiply_batch(a, x, first + lane, end_of_all, 32, products);
+    multiply_batch(a, x, first + lane, 32, begin, end_of_all, products);
     for (int k = 0; k < kBatch; ++k) stretch[32 * k + lane] = products[k];
     __syncwarp();
     for (; next < min(end, first + kStretch); ++next) sum += stretch[next - first];

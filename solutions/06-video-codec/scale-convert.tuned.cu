@@ -1,7 +1,7 @@
 // scale-convert, tuned: four rows for each thread, and blending in integers.
 //
-// The plain solution turns twelve bytes into floats for each pixel, which a GPU does slowly, and a
-// thread has only one pixel's loads on their way.
+// The plain solution is limited by the instructions that it issues. Here the rows share the work on
+// their column, and three values become floats for each pixel, where twelve did.
 
 #include <cuda_runtime.h>
 
