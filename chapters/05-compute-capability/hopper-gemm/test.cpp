@@ -185,10 +185,10 @@ TEST_CASE("loads with the TMA, and multiplies with wgmma", "[efficiency]") {
       is_met());
 }
 
-TEST_CASE("is timed against wmma, with sides of 4,096", "[speed]") {
+TEST_CASE("beats wmma, with sides of 4,096", "[speed]") {
   REQUIRE_THAT(speed_on(Product{{4096, 4096, 4096}}), meets_gate());
 }
 
-TEST_CASE("is timed against wmma, with sides of 8,192", "[speed]") {
+TEST_CASE("beats wmma, with sides of 8,192", "[speed]") {
   REQUIRE_THAT(speed_on(Product{{8192, 8192, 8192}}), meets_gate());
 }

@@ -1,5 +1,6 @@
 // Right, but the producer copies and swizzles the tiles of b itself.
-// expect: efficiency: Leave the loading of both a and b
+// expect: speed: too slow
+// on sim: efficiency: Leave the loading of both a and b
 
 #include "hopper_intrinsics.cuh"
 
