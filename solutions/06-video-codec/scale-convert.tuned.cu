@@ -62,9 +62,8 @@ __device__ uchar3 blend_to_rgb(int3 upper, int3 lower, int weight) {
 }
 
 // `step` is the distance between neighbouring output pixels, in source pixels.
-__global__ void __launch_bounds__(kThreads)
-    scale(Nv12 in, std::uint8_t* rgb, std::size_t rgb_pitch, int out_width, int out_height,
-          float2 step) {
+__global__ void __launch_bounds__(kThreads) scale(Nv12 in, std::uint8_t* rgb, std::size_t rgb_pitch,
+                                                  int out_width, int out_height, float2 step) {
   const int col = blockIdx.x * kThreads + threadIdx.x;
   const int top = blockIdx.y * kRows;
   if (col >= out_width) return;
@@ -80,7 +79,8 @@ __global__ void __launch_bounds__(kThreads)
   }
 #pragma unroll
   for (int r = 0; r < kRows; ++r) {
-    if (top + r < out_height) reinterpret_cast<uchar3*>(rgb + (top + r) * rgb_pitch)[col] = pixels[r];
+    if (top + r < out_height)
+      reinterpret_cast<uchar3*>(rgb + (top + r) * rgb_pitch)[col] = pixels[r];
   }
 }
 

@@ -138,6 +138,6 @@ void transform_quantize(const std::uint8_t* current, const std::uint8_t* predict
   const int blocks = (width / 4) * (height / 4);
   if (blocks == 0) return;
 
-  code_blocks<<<(blocks + kThreads - 1) / kThreads, kThreads, 0, stream>>>(current, prediction, width, height,
-                                                        quantiser_for(qp), levels, reconstruction);
+  code_blocks<<<(blocks + kThreads - 1) / kThreads, kThreads, 0, stream>>>(
+      current, prediction, width, height, quantiser_for(qp), levels, reconstruction);
 }

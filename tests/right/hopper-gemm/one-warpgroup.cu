@@ -56,7 +56,8 @@ __global__ void transposed_product(const __grid_constant__ CUtensorMap a,
 
 #pragma unroll
   for (int i = 0; i < kRows; ++i) {
-    const int col = left + i / 64 * 64 + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + i / 2 % 2 * 8;
+    const int col =
+        left + i / 64 * 64 + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + i / 2 % 2 * 8;
     const int row = top + i % 64 / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
     if (row < m && col < n) c[row * n + col] = __float2bfloat16(sums[i / 64][i % 64]);
   }
