@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// Block b prefetches tile b, which no earlier tile is there to do.
+// Clears the scratch memory. Block b also prefetches tile b, which no earlier tile is there to do.
 __global__ void prepare_kernel(const unsigned* in, std::size_t n, Record* records, unsigned count) {
   prefetch(in, blockIdx.x, n);
   for (unsigned i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
@@ -166,6 +166,6 @@ void inclusive_scan(const unsigned* in, unsigned* out, std::size_t n, void* scra
   auto* records = static_cast<Record*>(scratch);
   auto* tickets = reinterpret_cast<unsigned*>(records + tiles);
   const unsigned ahead = tiles_to_prefetch_ahead();
-  prepare_kernel<<<ahead, kThreads, 0, stream>>>(in, n, records, tiles + 1);
+  prepare_kernel<<<ahead, kThreads, 0, stream>>>(in, n, records, tiles + 1);  // the counter too
   scan_kernel<<<tiles, kThreads, 0, stream>>>(in, out, n, tickets, records, ahead);
 }

@@ -1,6 +1,6 @@
-// async-copy, tuned: four warps only copy, and one only hashes.
+// async-copy, tuned: a shorter hash, and four warps that only copy while one only hashes.
 //
-// Hashing is a chain of dependent instructions, so whatever else its warp does adds to the time.
+// Hashing is a chain of dependent instructions, and the gain comes from taking one of them out.
 // Each stage has a barrier for "full" and one for "free", and neither side waits unless it must.
 
 #include <cuda_runtime.h>
