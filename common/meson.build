@@ -83,6 +83,7 @@ course_library = static_library(
   'selftest/demo_suite.cpp',
   'selftest/exercise_suite.cpp',
   'selftest/expectation.cpp',
+  'selftest/mistakes.cpp',
   'selftest/program_suite.cpp',
   'selftest/slow_suites.cpp',
   'selftest/tally.cpp',
@@ -91,7 +92,7 @@ course_library = static_library(
   'workspace/starters.cpp',
   'workspace/stored_file.cpp',
   'workspace/workspace.cpp',
-  dependencies: [support_dep, json_dep],
+  dependencies: [support_dep, json_dep, toml_dep],
 )
 course_dep = declare_dependency(
   link_with: [course_library, compiler_library],

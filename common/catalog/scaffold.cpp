@@ -76,7 +76,7 @@ std::vector<Planned> files_of(const NewExercise& wanted) {
     for (const char* name : names) files.push_back({name, folder / wanted.id / name});
   };
   add("tests/right", {"grid-stride.cu"});
-  add("tests/wrong", {"larger-value.cu", "no-guard.cu"});
+  add("tests/wrong", {"mistakes.toml"});
   // The manifest comes last, because it is what makes a folder an exercise.
   add(chapter, {"README.md", "api.hpp", "starter.cu", "test.cpp", "exercise.toml"});
   return files;

@@ -15,15 +15,16 @@ struct Suite {
   bool is_slow;
 };
 
-constexpr std::array<Suite, 9> kSuites{{{"programs", test_programs, false},
-                                        {"verdicts", test_verdicts, false},
-                                        {"demos", test_demos, false},
-                                        {"architectures", test_architectures, true},
-                                        {"class", test_large_class, true},
-                                        {"counters", test_counters, true},
-                                        {"peers", test_peers, true},
-                                        {"repeats", test_repeats, true},
-                                        {"sanitizer", test_under_sanitizer, true}}};
+constexpr std::array<Suite, 10> kSuites{{{"programs", test_programs, false},
+                                         {"mistakes", test_mistakes, false},
+                                         {"verdicts", test_verdicts, false},
+                                         {"demos", test_demos, false},
+                                         {"architectures", test_architectures, true},
+                                         {"class", test_large_class, true},
+                                         {"counters", test_counters, true},
+                                         {"peers", test_peers, true},
+                                         {"repeats", test_repeats, true},
+                                         {"sanitizer", test_under_sanitizer, true}}};
 
 }  // namespace
 

@@ -7,9 +7,11 @@
 #include "runner/ninja.hpp"
 #include "runner/simulator.hpp"
 #include "runner/tools.hpp"
+#include "selftest/mistakes.hpp"
 #include "selftest/suites.hpp"
 #include "support/error.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -73,8 +75,11 @@ std::vector<Specimen> compile_specimens(const SuiteContext& context,
   std::size_t done = 0;
   parallel_for(specimens.size(), [&](std::size_t i) {
     Specimen& specimen = specimens[i];
-    specimen.answer = compile_answer(course, *specimen.exercise, specimen.expected.source,
-                                     {.extra_flags = course.werror_flags});
+    // An edit may leave a variable of its base unused.
+    CompileOptions options;
+    if (!specimen.expected.text) options.extra_flags = course.werror_flags;
+    const fs::path file = file_of(course, *specimen.exercise, specimen.expected);
+    specimen.answer = compile_answer(course, *specimen.exercise, file, options);
     const std::scoped_lock lock(mutex);
     activity.update(fmt::format("{} done", ++done));
   });
@@ -98,14 +103,29 @@ bool skips_without_gpu(const SuiteContext& context, const char* name) {
 void replace_wrong_starter(const Course& course, Specimen& specimen) {
   if (!specimen.expected.fails || specimen.expected.fails == Kind::speed) return;
   const Exercise& exercise = *specimen.exercise;
-  fs::path slow = exercise.baseline();
+  Expectation slow{exercise.baseline()};
   for (const Expectation& other : expectations_for(course.root, exercise)) {
-    if (slow == exercise.starter() && other.fails == Kind::speed) slow = other.source;
+    if (slow.source == exercise.starter() && other.fails == Kind::speed) slow = other;
   }
-  specimen.expected = {slow, Kind::speed};
-  specimen.name = slow.lexically_relative(course.root);
+  specimen.expected = {slow.source, Kind::speed};
+  specimen.name = slow.source.lexically_relative(course.root);
   // A baseline may be right and slow just because it breaks the exercise's rule.
-  specimen.answer = compile_without_rules(course, exercise, slow);
+  specimen.answer = compile_without_rules(course, exercise, file_of(course, exercise, slow));
+}
+
+void test_mistakes(const SuiteContext& context) {
+  for (const Exercise& exercise : context.exercises) {
+    if (!fs::exists(mistakes_file(context.course.root, exercise))) continue;
+    context.tally.attempt(exercise.id, [&] {
+      std::vector<fs::path> files;
+      for (const Expectation& expected : expectations_for(context.course.root, exercise)) {
+        if (expected.text) files.push_back(file_of(context.course, exercise, expected));
+      }
+      if (files.empty()) return Finding{Status::passed};
+      return Finding{Status::passed, fmt::format("{} in {}", counted(files.size(), "wrong answer"),
+                                                 shown(files.front().parent_path()))};
+    });
+  }
 }
 
 void test_verdicts(const SuiteContext& context) {

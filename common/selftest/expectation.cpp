@@ -5,24 +5,14 @@
 
 #include <fmt/format.h>
 
-#include "catalog/catalog.hpp"
 #include "report/verdict.hpp"
+#include "selftest/mistakes.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
-
-std::vector<fs::path> sources_in(const fs::path& folder) {
-  std::vector<fs::path> sources;
-  if (!fs::is_directory(folder)) return sources;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == ".cu") sources.push_back(entry);
-  }
-  std::ranges::sort(sources);
-  return sources;
-}
 
 std::optional<std::string> statement(const std::string& text, const std::string& label) {
   std::smatch match;
@@ -58,23 +48,33 @@ bool fails_as_expected(const Result& result, const Expectation& expected) {
 }
 
 Finding unexpected(const Result& result, const std::string& expected) {
-  return {Status::failed, fmt::format("Expected {}, but with seed {}:\n{}", expected, result.seed,
-                                      render_verdict(result, Style(false)))};
+  return {Status::failed,
+          fmt::format("Expected {} for {}, but with seed {}:\n{}", expected, shown(result.source),
+                      result.seed, render_verdict(result, Style(false)))};
 }
 
 }  // namespace
 
 std::vector<Expectation> expectations_for(const fs::path& root, const Exercise& exercise) {
   std::vector<Expectation> all;
-  for (const fs::path& source : solutions_of(root, exercise)) all.push_back({source});
-  for (const fs::path& source : sources_in(root / exercise.tree / "tests/right" / exercise.id)) {
-    all.push_back({source});
-  }
+  for (const Base& right : right_answers_of(root, exercise)) all.push_back({right.source});
   all.push_back({exercise.starter(), exercise.starter_fails});
-  for (const fs::path& source : sources_in(root / exercise.tree / "tests/wrong" / exercise.id)) {
-    all.push_back(stated_in(source));
+  const fs::path folder = mistakes_file(root, exercise).parent_path();
+  for (const fs::path& source : sources_in(folder)) all.push_back(stated_in(source));
+  for (const WrongAnswer& wrong : read_mistakes(root, exercise).wrong) {
+    Expectation& expected = all.emplace_back(parse(folder / wrong.name, wrong.verdict));
+    expected.on_simulator = wrong.on_simulator;
+    expected.needs_all_sizes = wrong.needs_all_sizes;
+    expected.text = wrong.text;
   }
   return all;
+}
+
+fs::path file_of(const Course& course, const Exercise& exercise, const Expectation& expected) {
+  if (!expected.text) return expected.source;
+  fs::path file = course.build_dir / "wrong" / exercise.id / expected.source.filename();
+  write_file(file += ".cu", *expected.text);
+  return file;
 }
 
 Finding compare(const Result& result, const Expectation& expected) {

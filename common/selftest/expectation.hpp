@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catalog/exercise.hpp"
+#include "runner/course.hpp"
 #include "runner/result.hpp"
 #include "selftest/tally.hpp"
 
@@ -18,13 +19,18 @@ struct Expectation {
   std::string phrase{};                       // which the failed check's message must contain
   std::optional<std::string> on_simulator{};  // "KIND: PHRASE", where the verdict there differs
   bool needs_all_sizes = false;               // only a large problem shows its fault
+  std::optional<std::string> text{};  // of an entry in mistakes.toml, whose `source` is only a name
 };
 
-// The solutions, the starter, and the files under tests/right and tests/wrong. A wrong answer
+// The solutions, the starter, and the answers under tests/right and tests/wrong. A whole wrong file
 // states its verdict in a line "// expect: KIND: PHRASE", and may add a line "// on sim: KIND:
 // PHRASE" and a line "// needs all sizes".
 std::vector<Expectation> expectations_for(const std::filesystem::path& root,
                                           const Exercise& exercise);
+
+// The file to compile. An entry of mistakes.toml is first written out, into the build folder.
+std::filesystem::path file_of(const Course& course, const Exercise& exercise,
+                              const Expectation& expected);
 
 // Passed where the result is the expected one, and skipped where this machine cannot tell.
 Finding compare(const Result& result, const Expectation& expected);

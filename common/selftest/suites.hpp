@@ -21,6 +21,9 @@ struct SuiteContext {
 // The unit tests, and the tests of the command line and the launcher.
 void test_programs(const SuiteContext& context);
 
+// The edits of each mistakes.toml apply. Writes out the wrong answers that they make.
+void test_mistakes(const SuiteContext& context);
+
 // Every solution passes. Every starter and wrong answer fails, for the expected reason.
 void test_verdicts(const SuiteContext& context);
 

@@ -15,6 +15,7 @@
 #include "runner/judge.hpp"
 #include "runner/ninja.hpp"
 #include "runner/vendor.hpp"
+#include "selftest/expectation.hpp"
 #include "support/parallel.hpp"
 
 namespace kernelcraft {
@@ -119,13 +120,10 @@ class Class {
   }
 
   static std::string wrong_answer(const Exercise& exercise) {
-    std::map<fs::path, std::string> wrong;
-    for (const auto& entry : fs::directory_iterator(kSourceDir / "tests/wrong" / exercise.id)) {
-      const std::string text = read_file(entry);
-      if (contains(text, "// expect: correctness") && !contains(text, "// needs all sizes"))
-        wrong[entry] = text;
+    for (const Expectation& each : expectations_for(kSourceDir, exercise)) {
+      if (each.text && each.fails == Kind::correctness && !each.needs_all_sizes) return *each.text;
     }
-    return wrong.begin()->second;
+    throw CourseError(exercise.id + " has no answer that computes a wrong result.");
   }
 
   TempDir folder_;

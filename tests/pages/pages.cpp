@@ -6,6 +6,7 @@
 #include "helpers.hpp"
 #include "markdown.hpp"
 #include "runner/nvcc.hpp"
+#include "selftest/expectation.hpp"
 #include "support/parallel.hpp"
 
 namespace kernelcraft {
@@ -116,13 +117,10 @@ TEST_CASE("every exercise has its pages, a solution and two wrong answers") {
     CHECK(fs::exists(exercise.lesson()));
     CHECK(fs::exists(kSourceDir / exercise.tree / "solutions" / exercise.chapter / "README.md"));
     CHECK_FALSE(solutions_of(kSourceDir, exercise).empty());
-    int wrong_answers = 0;
-    std::error_code none;
-    for (const auto& entry :
-         fs::directory_iterator(kSourceDir / exercise.tree / "tests/wrong" / exercise.id, none)) {
-      if (entry.path().extension() == ".cu") ++wrong_answers;
-    }
-    CHECK(wrong_answers >= 2);
+    const auto is_wrong = [&](const Expectation& each) {
+      return each.fails && each.source != exercise.starter();
+    };
+    CHECK(std::ranges::count_if(expectations_for(kSourceDir, exercise), is_wrong) >= 2);
   }
 }
 

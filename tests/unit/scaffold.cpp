@@ -68,8 +68,8 @@ TEST_CASE_METHOD(Instructor, "new refuses bad names and places, and then writes 
   }
   write_file(exams, "");
   CHECK_THAT(refusal_of({"blur", "90-extra", exams}), says("is not a folder"));
-  write_file(root / "tests/wrong/blur/no-guard.cu", "mine");
-  CHECK_THAT(refusal_of({"blur"}), says("no-guard.cu is in the way"));
+  write_file(root / "tests/wrong/blur/mistakes.toml", "mine");
+  CHECK_THAT(refusal_of({"blur"}), says("mistakes.toml is in the way"));
 }
 
 }  // namespace
