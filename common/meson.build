@@ -72,6 +72,7 @@ course_library = static_library(
   'runner/demo_picture.cpp',
   'runner/inspection.cpp',
   'runner/judge.cpp',
+  'runner/newer_features.cpp',
   'runner/ninja.cpp',
   'runner/result.cpp',
   'runner/rules.cpp',

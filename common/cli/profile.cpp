@@ -41,7 +41,8 @@ int profile_command(const Context& context, const AnswerChoice& choice, const st
     notify(answer.compilation.diagnostics);
     return kExitFailed;
   }
-  if (const std::optional<std::string> reason = probe_gpu(course, exercise.capability)) {
+  if (const std::optional<std::string> reason = probe_gpu(course, answer.needs(exercise))) {
+    if (answer.newer_feature) notify(answer.newer_feature->explanation);
     notify("It compiles, but these tools need a GPU. " + *reason);
     return kExitSkipped;
   }

@@ -9,6 +9,7 @@
 #include "protocol/sim_report.hpp"
 #include "report/counts.hpp"
 #include "runner/demo.hpp"
+#include "runner/newer_features.hpp"
 #include "runner/ninja.hpp"
 #include "runner/nvcc.hpp"
 #include "runner/simulator.hpp"
@@ -19,9 +20,6 @@
 
 namespace kernelcraft {
 namespace {
-
-// With no real GPU to match, programs may use everything up to Hopper.
-constexpr int kSimulatedCapability = 90;
 
 int status_of(const Exit& exit, const std::string& file) {
   if (exit.signal == 0) return exit.code;
@@ -42,6 +40,15 @@ Placement place(const Course& course, std::optional<Backend> asked,
       asked == Backend::sim ? std::nullopt : probe_gpu(course, least_capability);
   const bool is_simulated = asked == Backend::sim || (no_gpu && !asked);
   return {is_simulated, no_gpu, least_capability};
+}
+
+// For code that had to be compiled for a newer GPU than the course was built for.
+Placement place_newer(const Course& course, std::optional<Backend> asked,
+                      const NewerFeature& feature) {
+  notify(feature.explanation);
+  Placement placement = place(course, asked, {feature.compiled_for});
+  if (placement.no_gpu) placement.no_gpu = "No GPU here can run it.";
+  return placement;
 }
 
 struct Launch {
@@ -81,16 +88,20 @@ int run_command(const Context& context, const RunRequest& request) {
   if (request.counts && request.backend == Backend::gpu) {
     throw CourseError("Only the simulator counts. On a GPU, use Nsight Compute.");
   }
-  const Placement placement = place(course, request.counts ? Backend::sim : request.backend);
+  Placement placement = place(course, request.counts ? Backend::sim : request.backend);
   if (placement.is_simulated || request.capability) {
-    course.architectures = {request.capability.value_or(kSimulatedCapability)};
+    course.architectures = {request.capability.value_or(kGradingCapability)};
   }
 
   // Before compiling, because the simulator may be linked as the driver.
   if (placement.is_simulated) build_targets(course, {kSimulatorTarget});
-  const Compilation program = compile_program(course, request.file);
+  const auto compile = [&](const Course& target) { return compile_program(target, request.file); };
+  const auto [program, newer_feature] = request.capability
+                                            ? FittedCompilation{compile(course)}
+                                            : compile_with_newer_features(course, compile);
   if (!program.diagnostics.empty()) notify(program.diagnostics);
   if (!program.succeeded) return kExitFailed;
+  if (newer_feature) placement = place_newer(course, request.backend, *newer_feature);
 
   Command command{.arguments = {program.output()}, .environment = course.runtime_environment()};
   command.arguments.insert(command.arguments.end(), request.arguments.begin(),
@@ -117,7 +128,9 @@ int demo_command(const Context& context, const AnswerChoice& choice, std::option
     notify(answer.compilation.diagnostics);
     return kExitFailed;
   }
-  const Placement placement = place(course, backend, exercise.capability);
+  const Placement placement = answer.newer_feature
+                                  ? place_newer(course, backend, *answer.newer_feature)
+                                  : place(course, backend, exercise.capability);
   return launch(course, placement,
                 {"The demo", demo_invocation(course, exercise, answer, arguments)});
 }

@@ -70,6 +70,8 @@ endif
 nvcc_flags = [
   '-ccbin', cpp.cmd_array()[-1],
   '-std=c++20',
+  '--extended-lambda',
+  '--expt-relaxed-constexpr',
   '-O3',
   '-lineinfo',
   '--no-compress',

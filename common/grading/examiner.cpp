@@ -98,9 +98,11 @@ Result Examiner::judge_confined(const fs::path& source,
   };
   const Answer answer = compile_answer(confined, exercise_, source);
   for_test.push_back(answer.compilation.folder.path());
+  std::optional<Backend> backend = gpus.empty() ? Backend::sim : Backend::gpu;
+  // The GPU may be too old for this answer, and the simulator then takes over.
+  if (answer.newer_feature && !gpus.empty()) backend.reset();
   const Result result =
-      judge_fully(confined, exercise_, answer, gpus.empty() ? Backend::sim : Backend::gpu,
-                  {.is_built = true, .gates = gates_});
+      judge_fully(confined, exercise_, answer, backend, {.is_built = true, .gates = gates_});
 
   if (gpu_used.empty() || result.status() == Status::passed) return result;
   bool works = false;

@@ -23,7 +23,18 @@ std::optional<std::string> look_for_gpu() {
   cudaDriverGetVersion(&driver);
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorSystemDriverMismatch) {
+    return "the NVIDIA driver's library does not match its kernel module, as after an update "
+           "without a reboot";
+  }
+  if (status == cudaErrorCompatNotSupportedOnDevice) {
+    return "the NVIDIA driver is too old, and CUDA's compatibility package does not serve this GPU";
+  }
   if (driver == 0 || status == cudaErrorStubLibrary) return "no NVIDIA driver is installed";
+  if (status == cudaErrorInsufficientDriver || status == cudaErrorCallRequiresNewerDriver) {
+    return fmt::format("the NVIDIA driver is too old: it runs CUDA {}.{}, and CUDA {} is in use",
+                       driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
   if (status == cudaErrorNoDevice) return "the NVIDIA driver sees no GPU";
   require_cuda(status, "be found");
 
@@ -33,7 +44,9 @@ std::optional<std::string> look_for_gpu() {
                        device.major, device.minor);
   }
   if (const auto lack = shortfall(capability_of(device), session().plan.capability)) {
-    return fmt::format("the {} {}", device.name, *lack);
+    if (!session().plan.has_newer_feature) return fmt::format("the {} {}", device.name, *lack);
+    return fmt::format("the {} has compute capability {}, which is too old for this answer",
+                       device.name, text_of({capability_of(device)}));
   }
   return std::nullopt;
 }

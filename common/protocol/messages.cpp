@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReferenceSpeedups, plain, fastest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capability, number, is_exact)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, purpose, backend, token, seed, capability, all_sizes,
                                    exercise_folder, answer, baseline, references, peer, min_speedup,
-                                   calibration, repeats, observes)
+                                   calibration, repeats, observes, has_newer_feature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Event, type, text, checks, observation)
 
 namespace {

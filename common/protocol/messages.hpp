@@ -41,8 +41,9 @@ struct Plan {
   Backend backend = Backend::gpu;
   std::string token;  // marks the events that the harness sent
   std::uint64_t seed = 0;
-  Capability capability;   // that the exercise needs
-  bool all_sizes = false;  // the simulator runs the large problems too
+  Capability capability;           // that the exercise needs
+  bool has_newer_feature = false;  // it is the answer that needs it
+  bool all_sizes = false;          // the simulator runs the large problems too
 
   std::string exercise_folder;
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "protocol/check.hpp"
+#include "runner/newer_features.hpp"
 #include "runner/nvcc.hpp"
 
 namespace kernelcraft {
@@ -12,6 +13,10 @@ struct Answer {
   fs::path source;
   Compilation compilation;
   std::vector<Check> checks;
+  std::optional<NewerFeature> newer_feature{};
+
+  // What a GPU must offer to run it.
+  Capability needs(const Exercise& exercise) const;
 
   bool can_run() const { return checks.back().status == Status::passed; }
 };

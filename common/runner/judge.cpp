@@ -27,7 +27,8 @@ Plan prepare(const Course& course, const Exercise& exercise, const Answer& answe
   plan.backend = judging.backend;
   plan.token = fmt::format("{:08x}{:08x}{:08x}", fresh_seed(), fresh_seed(), fresh_seed());
   plan.seed = judging.seed;
-  plan.capability = exercise.capability;
+  plan.capability = answer.needs(exercise);
+  plan.has_newer_feature = answer.newer_feature.has_value();
   plan.all_sizes = judging.all_sizes;
   plan.exercise_folder = fs::absolute(exercise.folder);
   plan.observes = judging.observes;
@@ -91,8 +92,8 @@ Hearing hear(const Course& course, const Exercise& exercise, const Answer& answe
                   .attached = judging.attached};
   command.arguments.push_back(course.build_dir / test_target(exercise));
   if (judging.backend == Backend::sim) {
-    command.environment = simulator_environment(course, judging.seed, folder.path() / "report.json",
-                                                exercise.capability);
+    command.environment =
+        simulator_environment(course, judging.seed, folder.path() / "report.json", plan.capability);
   }
   command.environment.insert(judging.environment.begin(), judging.environment.end());
   command.environment[kPlanVariable] = folder.path() / "plan.json";

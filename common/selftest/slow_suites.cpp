@@ -56,6 +56,8 @@ void test_architectures(const SuiteContext& context) {
       const bool is_sound = is_solution(specimen)
                                 ? answer.can_run()
                                 : answer.compilation.succeeded || answer.compilation.failed_to_link;
+      if (answer.newer_feature)
+        errors += fmt::format("{}: {}\n", specimen.name, answer.newer_feature->explanation);
       if (!is_sound) errors += fmt::format("{}: {}\n", specimen.name, answer.checks.back().message);
     }
     context.tally.add(name, {errors.empty() ? Status::passed : Status::failed, errors});

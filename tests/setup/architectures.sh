@@ -13,11 +13,13 @@ test_archs_list_each_usable_gpu_once() {
   expect_archs 86,120
 }
 
-test_archs_are_75_without_a_usable_gpu() {
+test_archs_are_90_without_a_usable_gpu() {
   set_gpus 580.1 6.1
-  expect_archs 75
+  expect_archs 90
+  set_gpus 470.256 7.5
+  expect_archs 90
   remove_tool nvidia-smi
-  expect_archs 75
+  expect_archs 90
 }
 
 test_archs_fall_back_to_ptx_for_a_gpu_newer_than_nvcc() {

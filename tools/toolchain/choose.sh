@@ -46,7 +46,7 @@ describe_chosen_tools() {
 choice_key() {
   printf '%s\n' "$ROOT" "$BUILD" "$CACHE" "$DEPS" "$driver_version" "${gpu_archs[*]}" "${CXX:-}" \
     "${KERNELCRAFT_NVCC:-}" "${KERNELCRAFT_CUDA:-}" "${KERNELCRAFT_ARCHS:-}"
-  describe_files "$(type -P nvcc)" "$(type -P g++)" "$DEPS/lib/libCatch2.so" "$TOOLCHAIN_DIR/packages.sh"
+  describe_files "$(type -P nvcc)" "$(type -P g++)" "$DEPS/lib/libCatch2.so" "$TOOLCHAIN_DIR"/{packages,gpu}.sh
   describe_chosen_tools
 }
 

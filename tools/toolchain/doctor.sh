@@ -88,7 +88,7 @@ examine_architectures() {
   building=$(archs_to_build "$nvcc")
   finding ok Architecture "building for sm_${building//,/, sm_}"
   for gpu in "${gpu_archs[@]}"; do
-    ((gpu >= OLDEST_ARCH)) || continue
+    can_use_gpu "$gpu" || continue
     best=0
     for arch in ${building//,/ }; do
       if ((arch <= gpu && arch > best)); then best=$arch; fi

@@ -2,6 +2,8 @@
 # What GPUs and driver this machine has, and which architectures to build for.
 
 OLDEST_ARCH=75
+# Without a GPU, answers may use what the GPU that grades them offers.
+GRADING_ARCH=90
 
 # The tests point this at a folder, so that the machine's own GPU and toolkit stay out of sight.
 SYSTEM_ROOT=${KERNELCRAFT_SYSTEM_ROOT:-}
@@ -63,6 +65,9 @@ driver_cuda_major() {
   if ((branch >= 580)); then echo 13; elif ((branch >= 525)); then echo 12; else echo 0; fi
 }
 
+# can_use_gpu ARCH: whether both the GPU and the driver are new enough.
+can_use_gpu() { (($1 >= OLDEST_ARCH)) && [[ $(driver_cuda_major) != 0 ]]; }
+
 dotted_arch() { echo "${1%?}.${1: -1}"; }
 
 nvcc_archs() { "$1" --list-gpu-arch 2>/dev/null | sed -n 's/^compute_\([0-9]*\)$/\1/p' | sort -n; }
@@ -88,12 +93,12 @@ archs_to_build() {
   local known gpu arch best chosen=()
   known=$(nvcc_archs "$1")
   for gpu in "${gpu_archs[@]}"; do
-    ((gpu >= OLDEST_ARCH)) || continue
+    can_use_gpu "$gpu" || continue
     best=$OLDEST_ARCH
     for arch in $known; do
       if ((arch <= gpu)); then best=$arch; fi
     done
     chosen+=("$best")
   done
-  printf '%s\n' "${chosen[@]:-$OLDEST_ARCH}" | sort -nu | paste -sd, -
+  printf '%s\n' "${chosen[@]:-$GRADING_ARCH}" | sort -nu | paste -sd, -
 }
