@@ -14,7 +14,7 @@ test_helpers_dep = declare_dependency(
 
 catch2_programs = {
   'course': {
-    'sources': files('unit/capabilities.cpp', 'unit/mistakes.cpp', 'unit/options.cpp', 'unit/scaffold.cpp', 'unit/stored_files.cpp', 'unit/support.cpp', 'unit/verdicts.cpp'),
+    'sources': files('unit/capabilities.cpp', 'unit/mistakes.cpp', 'unit/mutants.cpp', 'unit/options.cpp', 'unit/scaffold.cpp', 'unit/stored_files.cpp', 'unit/support.cpp', 'unit/verdicts.cpp'),
     'dependencies': [course_dep, json_dep],
   },
   'harness': {

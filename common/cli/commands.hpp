@@ -105,7 +105,7 @@ int new_command(const Context& context, const NewExercise& wanted);
 // selftest.cpp
 std::vector<std::string> selftest_suite_names();
 int selftest_command(const Context& context, const std::vector<std::string>& ids,
-                     const std::vector<std::string>& only, bool full,
+                     const std::vector<std::string>& only, bool full, bool survivors,
                      std::optional<Backend> backend);
 
 }  // namespace kernelcraft

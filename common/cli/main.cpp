@@ -31,6 +31,7 @@ struct Options {
   std::string tool;
   bool json = false;
   bool full = false;
+  bool survivors = false;
   bool counts = false;
   bool sass = false;
   bool all_sizes = false;
@@ -172,11 +173,12 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
   add("grade", "Grade one submission, a folder of them, or an LMS's download", elsewhere);
 
   CLI::App& selftest = add("selftest", "Test the course itself, not your work", [&] {
-    return selftest_command(context, o.ids, o.suites, o.full, o.chosen_backend());
+    return selftest_command(context, o.ids, o.suites, o.full, o.survivors, o.chosen_backend());
   });
   selftest.add_option("ID", o.ids, "Test only these exercises");
   add_backend(selftest, o);
   selftest.add_flag("--full", o.full, "Add the slow suites");
+  selftest.add_flag("--survivors", o.survivors, "Judge only the mutants that are not yet settled");
   selftest.add_option("--only", o.suites, "Run only these suites")
       ->delimiter(',')
       ->allow_extra_args(false)

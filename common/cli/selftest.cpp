@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "runner/ninja.hpp"
 #include "selftest/suites.hpp"
+#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -15,9 +16,10 @@ struct Suite {
   bool is_slow;
 };
 
-constexpr std::array<Suite, 10> kSuites{{{"programs", test_programs, false},
+constexpr std::array<Suite, 11> kSuites{{{"programs", test_programs, false},
                                          {"mistakes", test_mistakes, false},
                                          {"verdicts", test_verdicts, false},
+                                         {"mutants", test_mutants, false},
                                          {"demos", test_demos, false},
                                          {"architectures", test_architectures, true},
                                          {"class", test_large_class, true},
@@ -35,11 +37,14 @@ std::vector<std::string> selftest_suite_names() {
 }
 
 int selftest_command(const Context& context, const std::vector<std::string>& ids,
-                     const std::vector<std::string>& only, bool full,
+                     const std::vector<std::string>& only, bool full, bool survivors,
                      std::optional<Backend> backend) {
+  const bool wants_mutants = only.empty() ? full : std::ranges::count(only, "mutants") > 0;
+  if (survivors && !wants_mutants) throw CourseError("--survivors needs --only mutants.");
+  const MutantChoice of_all = survivors ? MutantChoice::survivors : MutantChoice::all;
   Tally tally(context.style);
   const SuiteContext suite_context{context.course, select_exercises(context.course.root, ids),
-                                   tally, backend};
+                                   tally, backend, wants_mutants ? of_all : MutantChoice::sample};
   show("This tests the course itself. It does not check your work: ./course does that.\n");
   if (ids.empty() && only.empty()) build_targets(context.course, {});
 
@@ -47,6 +52,8 @@ int selftest_command(const Context& context, const std::vector<std::string>& ids
     const bool is_about_exercises = suite.run != test_programs && suite.run != test_large_class;
     const bool by_default = (full || !suite.is_slow) && (ids.empty() || is_about_exercises);
     if (only.empty() ? !by_default : std::ranges::find(only, suite.name) == only.end()) continue;
+    // The sample is drawn from the whole course.
+    if (suite.run == test_mutants && !wants_mutants && !ids.empty()) continue;
     show("\n" + context.style.bold(suite.name) + "\n");
     suite.run(suite_context);
   }

@@ -43,7 +43,8 @@ void simulate_ahead(const Course& course, const Specimen& specimen, Judging& jud
   judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
 }
 
-// Adds a skip, and returns true, if something that the exercise needs cannot be had here.
+}  // namespace
+
 bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exercise) {
   for (const auto& parts : {exercise.libraries, exercise.programs}) {
     for (const std::string& part : parts) {
@@ -55,8 +56,6 @@ bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exerci
   }
   return false;
 }
-
-}  // namespace
 
 std::vector<Specimen> compile_specimens(const SuiteContext& context,
                                         bool (*is_wanted)(const Specimen&)) {

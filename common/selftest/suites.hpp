@@ -11,11 +11,18 @@
 
 namespace kernelcraft {
 
+enum class MutantChoice {
+  sample,     // a few from the whole course
+  all,        // as many as each exercise gets
+  survivors,  // those that no earlier run has killed or explained
+};
+
 struct SuiteContext {
   const Course& course;
   std::vector<Exercise> exercises;
   Tally& tally;
   std::optional<Backend> backend{};  // for the verdicts; empty: the GPU if there is one
+  MutantChoice mutants = MutantChoice::sample;
 };
 
 // The unit tests, and the tests of the command line and the launcher.
@@ -26,6 +33,9 @@ void test_mistakes(const SuiteContext& context);
 
 // Every solution passes. Every starter and wrong answer fails, for the expected reason.
 void test_verdicts(const SuiteContext& context);
+
+// Single mistakes in the right answers fail, or are recorded as equivalent.
+void test_mutants(const SuiteContext& context);
 
 // Each demo runs on the solutions.
 void test_demos(const SuiteContext& context);
@@ -61,6 +71,9 @@ std::vector<Specimen> compile_specimens(const SuiteContext& context,
 
 // Adds a skip, and returns true, if there is no GPU.
 bool skips_without_gpu(const SuiteContext& context, const char* name);
+
+// Adds a skip, and returns true, if something that the exercise needs cannot be had here.
+bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exercise);
 
 // A starter that is wrong is never measured. The baseline, or else an answer that is right but
 // slow, takes its place.
