@@ -1,5 +1,6 @@
 #include "selftest/mistakes.hpp"
 
+#include <algorithm>
 #include <regex>
 
 #include "catalog/catalog.hpp"

@@ -1,6 +1,7 @@
 #include "selftest/mutant_judge.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <mutex>
 #include <set>

@@ -1,5 +1,7 @@
 // The lessons, tasks and guides: their links lead somewhere, and their code compiles.
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
