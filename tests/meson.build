@@ -18,11 +18,11 @@ catch2_programs = {
     'dependencies': [course_dep, json_dep],
   },
   'harness': {
-    'sources': files('unit/buffers.cpp', 'unit/gif.cpp', 'unit/given.cpp', 'unit/speed.cpp', 'unit/wrong_cells.cpp'),
+    'sources': files('unit/buffers.cpp', 'unit/gif.cpp', 'unit/given.cpp', 'unit/ledger.cpp', 'unit/speed.cpp', 'unit/wrong_cells.cpp'),
     'dependencies': [harness_dep],
   },
   'cli': {
-    'sources': files('cli/answers.cpp', 'cli/commands.cpp', 'cli/learner.cpp', 'cli/options.cpp', 'cli/report.cpp', 'cli/terminal.cpp'),
+    'sources': files('cli/answers.cpp', 'cli/commands.cpp', 'cli/learner.cpp', 'cli/machines.cpp', 'cli/options.cpp', 'cli/report.cpp', 'cli/terminal.cpp'),
     'dependencies': [support_dep, json_dep],
     'builds': true,
   },

@@ -1,5 +1,7 @@
 // The commands that a learner uses on one exercise.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -7,6 +9,7 @@
 
 #include "catalog/catalog.hpp"
 #include "cli/commands.hpp"
+#include "report/activity.hpp"
 #include "report/json.hpp"
 #include "report/tables.hpp"
 #include "report/verdict.hpp"
@@ -101,9 +104,16 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   const fs::path file = chosen_source(context, exercise, choice);
   // Read now, because the learner may go on editing during the check.
   const std::string source = choice.is_learners_own() ? source_as_shown(file) : "";
+  Activity activity("Checking");
+  if (is_smart_terminal(STDERR_FILENO)) activity.update(printable(shown(file)));
+  const auto show_finished = [&](const Check& check) {
+    activity.add_line(render_check_line(check, Style::for_descriptor(STDERR_FILENO)));
+  };
   const Answer answer = compile_answer(context.course, exercise, file);
+  std::ranges::for_each(answer.checks, show_finished);
 
   Judging judging{.observes = choice.is_learners_own(), .all_sizes = checking.all_sizes};
+  judging.on_check = show_finished;
   if (checking.seed) judging.seed = *checking.seed;
   const std::optional<Compilation> baseline = undo_starter_edit(context, exercise);
   if (baseline) judging.baseline_module = baseline->output();

@@ -12,7 +12,6 @@
 
 #include "catalog/catalog.hpp"
 #include "cli/commands.hpp"
-#include "report/activity.hpp"
 #include "report/verdict.hpp"
 #include "runner/nvcc.hpp"
 #include "support/cancel.hpp"
@@ -128,11 +127,8 @@ class Watcher {
     show(render_introduction(context_, exercise_));
 
     const CancelWhen outdated([this] { return keyboard_.has_any("qnp") || was_saved(); });
-    const Result result = [&] {
-      Activity activity("Checking");
-      activity.update(shown(file()));
-      return check_answer(context_, {exercise_.id});
-    }();
+    if (!is_smart_terminal(STDERR_FILENO)) notify("Checking.");
+    const Result result = check_answer(context_, {exercise_.id});
     show(render_verdict(result, context_.style));
     if (result.status() == Status::passed) show("Press n for the next exercise.\n");
     if (starter_was_edited(context_.course.root, exercise_)) {

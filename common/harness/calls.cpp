@@ -9,6 +9,7 @@
 #include "harness/buffer.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/gpu.hpp"
+#include "harness/leaks.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 #include "support/error.hpp"
@@ -49,9 +50,15 @@ void observe_last_call(const Problem& problem) {
   session().observed.lines = session().last_call.lines;
 }
 
-InAnswer::InAnswer(const std::string& shape) { session().send({Event::Type::calling, shape}); }
+InAnswer::InAnswer(const std::string& shape) {
+  session().send({Event::Type::calling, shape});
+  note_call_begun();
+}
 
-InAnswer::~InAnswer() { session().send({Event::Type::returned}); }
+InAnswer::~InAnswer() {
+  note_call_ended();
+  session().send({Event::Type::returned});
+}
 
 void renew(Problem& problem) {
   problem.refresh(session().draw_key());

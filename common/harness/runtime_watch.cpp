@@ -8,24 +8,11 @@
 #include <string_view>
 #include <utility>
 
-// The runtime's own definition of a function that this file defines too.
-#define REAL(function)                                                        \
-  ([] {                                                                       \
-    static auto* const real =                                                 \
-        reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function)); \
-    return real;                                                              \
-  }())
-
-// Likewise the driver's, which the harness is not linked to.
-#define REAL_DRIVER(function) reinterpret_cast<decltype(&(function))>(driver_function(__func__))
+#include "harness/interposing.hpp"
+#include "harness/leaks.hpp"
 
 namespace kernelcraft {
 namespace {
-
-void* driver_function(const char* name) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  return dlsym(driver, name);
-}
 
 struct Watch {
   Tampering tampering;
@@ -59,7 +46,7 @@ cudaError_t allocate(const char* what, void** pointer, std::size_t bytes, const 
     *pointer = nullptr;
     return status;
   }
-  status = call();
+  status = note_allocation(call(), pointer, bytes);
   if (status == cudaSuccess && *pointer != nullptr) {
     if_watched([&](Watch& w) { w.log.unfreed[*pointer] = bytes; });
   }
@@ -71,7 +58,7 @@ cudaError_t note_free(const void* pointer, cudaError_t status) {
     if (status == cudaSuccess) w.log.unfreed.erase(pointer);
     if (status == cudaErrorInvalidValue) ++w.log.bad_frees;
   });
-  return status;
+  return note_release(status, pointer);
 }
 
 template <class Call>
@@ -167,6 +154,12 @@ cudaError_t cudaMallocManaged(void** p, size_t bytes, unsigned flags) {
 
 cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t stream) {
   return allocate(__func__, p, bytes, [&] { return REAL(cudaMallocAsync)(p, bytes, stream); });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return allocate(__func__, p, bytes,
+                  [&] { return REAL(cudaMallocFromPoolAsync)(p, bytes, pool, stream); });
 }
 
 cudaError_t cudaMallocHost(void** p, size_t bytes) {

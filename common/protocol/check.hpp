@@ -69,6 +69,9 @@ inline constexpr const char* kEarlierFailure = "Not run, because another check f
 // The name of the check that reports what the simulator's checkers found.
 inline constexpr const char* kSimulatedSafety = "has no races or bad accesses (simulated)";
 
+// The name of the check that a result has only if it failed: memory ran out through a leak.
+inline constexpr const char* kFreesItsMemory = "frees the memory that it allocates";
+
 struct Check {
   Kind kind = Kind::build;
   std::string name;

@@ -67,6 +67,7 @@ struct Event {
     returned,  // it has returned, and the device is idle
     finished,  // `checks` holds the verdict of the next of them
     observed,  // `observation` holds what all of them showed
+    leaked,    // the answer has used up the memory, as `text` explains, and the test ends
     broken,    // the machine or the course is at fault, as `text` explains
   };
   Type type = Type::broken;

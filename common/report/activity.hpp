@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kernelcraft {
 
@@ -16,11 +17,18 @@ class Activity {
 
   void update(std::string_view detail);
 
+  // On a terminal, adds a line above the one that changes. It vanishes too.
+  void add_line(std::string line);
+
   // Makes way for a message.
   static void clear_line();
 
  private:
+  void draw() const;
+
   std::string title_;
+  std::string detail_;
+  std::vector<std::string> lines_;
   bool is_shown_ = false;
 };
 

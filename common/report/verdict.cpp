@@ -65,6 +65,12 @@ std::string render_conclusion(const Result& result, const Style& style) {
 
 }  // namespace
 
+std::string render_check_line(const Check& check, const Style& style) {
+  return fmt::format("  {}  {:<12} {}",
+                     check.is_advice ? style.of(Status::skipped, "note") : style.mark(check.status),
+                     name_of(check.kind), check.name);
+}
+
 std::string render_verdict(const Result& result, const Style& style) {
   std::string text =
       fmt::format("{}  {}", style.bold(result.exercise), printable(shown(result.source)));
@@ -78,10 +84,7 @@ std::string render_verdict(const Result& result, const Style& style) {
 
   std::set<std::string> reasons_given{kEarlierFailure};
   for (const Check& check : result.checks) {
-    text +=
-        fmt::format("  {}  {:<12} {}\n",
-                    check.is_advice ? style.of(Status::skipped, "note") : style.mark(check.status),
-                    name_of(check.kind), check.name);
+    text += render_check_line(check, style) + "\n";
     const bool is_news =
         check.status != Status::skipped || reasons_given.insert(check.message).second;
     if (is_news) text += indented(printable(check.message), kDetailIndent);

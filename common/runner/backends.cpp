@@ -20,6 +20,11 @@ bool is_worth_simulating(const Hearing& on_gpu) {
   return on_gpu.exit.succeeded() && (failure == nullptr || failure->kind != Kind::build);
 }
 
+// The simulator sees races that a GPU lets pass, and a leak fills its small memory sooner.
+bool binds_on_a_gpu(const Check& simulated) {
+  return simulated.name == kSimulatedSafety || simulated.name == kFreesItsMemory;
+}
+
 // Some rules can only be seen on the simulator, and their cases skip themselves on a GPU.
 void settle_skipped_rule(Result& on_gpu, const Check& simulated) {
   if (simulated.status == Status::skipped && !simulated.needs_review) return;
@@ -36,7 +41,7 @@ void add_simulated_checks(Result& on_gpu, const Result& simulated) {
   const Check* sim_failure = simulated.first_failure();
   for (Check check : simulated.checks) {
     if (check.kind == Kind::build) settle_skipped_rule(on_gpu, check);
-    if (check.kind != Kind::efficiency && check.name != kSimulatedSafety) continue;
+    if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
     // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
     const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
                                 sim_failure != nullptr && on_gpu.first_failure() == nullptr;
@@ -72,6 +77,12 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
   }
 
   if (!is_worth_simulating(on_gpu)) return result;
+  // The simulator repeats most checks, and its counts may turn out to be only advice.
+  if (judging.on_check) {
+    judging.on_check = [tell = judging.on_check](const Check& check) {
+      if (binds_on_a_gpu(check)) tell(check);
+    };
+  }
   try {
     add_simulated_checks(result,
                          judging.simulated ? *judging.simulated : hear_on(Backend::sim).result);

@@ -100,6 +100,8 @@ Hearing hear(const Course& course, const Exercise& exercise, const Answer& answe
   command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
     const std::optional<Event> event = decode_event(line, plan.token);
     if (!event) return std::nullopt;
+    if (judging.on_check && event->type == Event::Type::finished && !transcript.device().empty())
+      judging.on_check(event->checks.at(0));
     return transcript.record(*event);
   };
   Exit exit = course.run_stage(command, judging.backend == Backend::sim ? Stage::sim : Stage::gpu);

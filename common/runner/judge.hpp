@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct Judging {
   bool is_built = false;                      // the caller has built all that the test needs
   std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer
   std::optional<Result> simulated{};          // the simulator's verdict, if it is known already
+  std::function<void(const Check&)> on_check{};  // told of each that the test finishes on a device
 };
 
 struct Hearing {

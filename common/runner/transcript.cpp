@@ -51,6 +51,9 @@ Seconds Transcript::record(const Event& event) {
     case Event::Type::observed:
       observation_ = event.observation;
       break;
+    case Event::Type::leaked:
+      leak_ = event.text;
+      break;
     case Event::Type::broken:
       broken_ = event.text;
       break;
@@ -87,6 +90,10 @@ std::vector<Check> Transcript::conclude(const Exit& exit) const {
         "memory, or the GPU busy. This is not a verdict on the answer.");
   }
   for (std::size_t i = finished_; i < checks.size(); ++i) checks[i].message = kEarlierFailure;
+  if (leak_) {
+    checks.insert(checks.begin(), {Kind::safety, kFreesItsMemory, Status::failed, *leak_});
+    return checks;
+  }
   Check& cut_short = checks[finished_];
   cut_short.status = Status::failed;
   cut_short.message = running_shape_ ? fmt::format("With {}: {}", *running_shape_, cause_of(exit))

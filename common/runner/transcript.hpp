@@ -38,6 +38,7 @@ class Transcript {
   Observation observation_;
   std::size_t finished_ = 0;
   std::optional<std::string> running_shape_;
+  std::optional<std::string> leak_;
   std::optional<std::string> broken_;
 };
 

@@ -156,6 +156,7 @@ sim_library = shared_library(
   'runtime/entry_points.cpp',
   'runtime/graph.cpp',
   'runtime/host_access.cpp',
+  'runtime/memory_pools.cpp',
   'runtime/nvrtc_cubins.cpp',
   'runtime/registry.cpp',
   'runtime/runtime.cpp',

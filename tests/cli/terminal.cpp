@@ -114,6 +114,16 @@ TEST_CASE_METHOD(Learner, "colour follows the terminal and NO_COLOR") {
   CHECK_THAT(list(), !says("\x1b"));
 }
 
+TEST_CASE_METHOD(Learner, "each check is shown as it finishes, and makes way for the verdict") {
+  environment["NO_COLOR"] = "1";
+  Terminal terminal(*this, {"check", "vector-add", "--starter"});
+  terminal.await("pass  build        follows the exercise's rules\r\nChecking: ");
+  CHECK_THAT(terminal.await("pass  build        defines the API\r\nChecking: "),
+             !says("Needs a GPU") && !says("skip"));
+  terminal.await("\x1b[Jvector-add  ");
+  CHECK_THAT(terminal.await("Failed."), says("compiles") && !says("\x1b"));
+}
+
 TEST_CASE_METHOD(Learner, "watch mode checks every kind of save") {
   const fs::path starter = use_private_copy() / "starter.cu";
   write_file(answer, source_with_undefined("at_first"));

@@ -51,11 +51,13 @@ test_doctor_explains_an_architecture_that_the_gpu_cannot_run() {
   expect_in stdout 'cannot run on this sm_90 GPU'
 }
 
+# What the probe itself makes of such a driver is tested in tests/cli/machines.cpp.
 test_doctor_explains_an_old_gpu_and_driver() {
   set_gpus 470.256 6.1
-  course 0 FAKE_STATUS=77 doctor
+  course 0 doctor
   expect_in stdout 'too old for CUDA 12'
   expect_in stdout 'compute capability 6.1, is too old'
+  expect_in stdout 'building for sm_90'
 }
 
 test_doctor_asks_for_a_reboot_after_a_driver_update() {

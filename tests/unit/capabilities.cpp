@@ -2,6 +2,7 @@
 
 #include "helpers.hpp"
 #include "protocol/messages.hpp"
+#include "runner/newer_features.hpp"
 #include "runner/nvcc_calls.hpp"
 #include "runner/simulator.hpp"
 #include "runner/tools.hpp"
@@ -66,6 +67,15 @@ TEST_CASE("the simulator presents a GPU that the exercise can use") {
   CHECK(presented(86, kFromHopper) == "90");
   CHECK(presented(120, kFromHopper).empty());
   CHECK(presented(120, kHopperAlone) == "90");
+}
+
+TEST_CASE("a feature that an old GPU lacks is named as the compiler names it") {
+  CHECK(feature_missed_in("ptxas a.ptx, line 52; error   : Feature 'cp.async' requires .target "
+                          "sm_80 or higher\nptxas fatal   : Ptx assembly aborted") == "cp.async");
+  CHECK(feature_missed_in("a.cu:3: error: identifier \"__reduce_min_sync\" is undefined") ==
+        "__reduce_min_sync");
+  CHECK_THAT(feature_missed_in("a.cu:9: error: incomplete type is not allowed"),
+             says("incomplete type is not allowed"));
 }
 
 TEST_CASE("the probe is told what is needed, and of which GPU") {

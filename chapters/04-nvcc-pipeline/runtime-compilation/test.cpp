@@ -8,8 +8,11 @@
 #include "../support/device_code.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
+#include "harness/nvrtc_watch.hpp"
+#include "harness/pretended_gpu.hpp"
 #include "harness/session.hpp"
 #include "support/elf_symbols.hpp"
+#include "support/files.hpp"
 
 using namespace kernelcraft;
 
@@ -118,6 +121,37 @@ struct TwoHashers : Problem {
   }
 };
 
+// Calls a fresh copy of the answer, because an answer may ask about the GPU once and remember it.
+struct HashOnAnotherGpu : Hash {
+  int capability;
+  std::optional<Implementation> copy;
+  std::vector<NvrtcImage> images;
+
+  HashOnAnotherGpu(HashFunction& chosen, int pretended) : Hash(chosen, 70), capability(pretended) {}
+
+  void call(const Implementation& /*answer*/, cudaStream_t stream) override {
+    const PretendedGpu pretended({{cudaDevAttrComputeCapabilityMajor, capability / 10},
+                                  {cudaDevAttrComputeCapabilityMinor, capability % 10}});
+    const NvrtcWatch watch;
+    if (!copy) {
+      const TempDir folder;
+      fs::copy_file(session().plan.answer, folder.path() / "copy.so");
+      copy.emplace(folder.path() / "copy.so");
+    }
+    Hash::call(*copy, stream);
+    if (images.empty()) images = watch.images();
+  }
+  Fault verify() const override {
+    const auto fits = [&](const NvrtcImage& image) { return image.runs_on(capability); };
+    if (images.empty() || std::ranges::any_of(images, fits)) return Hash::verify();
+    return fmt::format(
+        "the GPU reported compute capability {}, but NVRTC was asked for {} for {}, which that GPU "
+        "cannot run.\nDo not fix the architecture in the source. Ask the device for its compute "
+        "capability, and build the -arch option from it.",
+        text_of({capability}), images.back().is_cubin ? "a cubin" : "PTX", images.back().target);
+  }
+};
+
 Outcome has_no_kernel() {
   for (const Image& ptx : loadable_images(Image::Kind::Ptx)) {
     const std::vector<std::string> kernels = kernels_in(ptx.contents);
@@ -139,6 +173,14 @@ Outcome only_launches(const SimReport& counts) {
 }
 
 }  // namespace
+
+// No cubin runs on both. This comes first, because a driver's refusal to load explains less.
+TEST_CASE("compiles for whichever GPU is present", "[correctness]") {
+  for (const int capability : {75, 86}) {
+    HashFunction function{random_steps(4)};
+    REQUIRE_THAT(answer_to(HashOnAnotherGpu{function, capability}), is_right());
+  }
+}
 
 TEST_CASE("hashes any number of keys", "[correctness]") {
   HashFunction function{random_steps(4)};

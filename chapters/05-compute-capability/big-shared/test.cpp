@@ -2,9 +2,9 @@
 #include <mutex>
 #include <vector>
 
-#include "../support/pretended_gpu.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
+#include "harness/pretended_gpu.hpp"
 
 using namespace kernelcraft;
 

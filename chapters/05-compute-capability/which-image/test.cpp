@@ -5,9 +5,9 @@
 
 #include <fmt/ranges.h>
 
-#include "../support/pretended_gpu.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
+#include "harness/pretended_gpu.hpp"
 
 using namespace kernelcraft;
 

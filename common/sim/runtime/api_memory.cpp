@@ -52,6 +52,7 @@ cudaError_t release(void* pointer, std::initializer_list<Kind> kinds,
     if (!pointer) return;
     runtime.wait(runtime.streams.end_of_uncaptured());
     runtime.device.memory.release(allocation_at(runtime, pointer, kinds, error));
+    runtime.pools.note_free(address_of(pointer));
   });
 }
 
@@ -82,6 +83,10 @@ cudaError_t prefetch(const void* pointer, size_t bytes, bool to_device, int devi
 }
 
 }  // namespace
+
+cudaError_t sim::allocate_in_stream(void** pointer, std::size_t bytes) {
+  return allocate(pointer, Kind::Device, bytes, true);
+}
 
 cudaError_t sim::find_allocation(u64 address, CUdeviceptr* base, std::size_t* bytes) {
   return api([&](Runtime& runtime) {
@@ -125,15 +130,11 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
 cudaError_t cudaFree(void* pointer) { return release(pointer, {Kind::Device, Kind::Managed}); }
 cudaError_t cudaFreeHost(void* pointer) { return release(pointer, {Kind::Pinned}); }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  const cudaError_t error = api([&](Runtime& runtime) { runtime.streams.at(stream); });
-  return error != cudaSuccess ? error : allocate(pointer, Kind::Device, bytes, true);
-}
-
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api([&](Runtime& runtime) {
     if (!pointer) return;
     allocation_at(runtime, pointer, {Kind::Device});
+    runtime.pools.note_free(address_of(pointer));
     // A graph needs its memory again at each launch, so what it frees is kept.
     if (runtime.streams.at(stream).is_capturing()) return;
     GlobalMemory& memory = runtime.device.memory;
@@ -142,26 +143,6 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
                         memory.release(*region);
                     }});
   });
-}
-
-// There is one pool, and it keeps nothing.
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return api([&](Runtime& runtime) {
-    require(device == 0, cudaErrorInvalidDevice);
-    give(pool, reinterpret_cast<cudaMemPool_t>(&runtime.device.memory));
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* value) {
-  return api([&](Runtime&) { require(pool && value); });
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
-  return api([&](Runtime&) { require(pool != nullptr); });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned) {

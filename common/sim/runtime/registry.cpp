@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <fatbinary_section.h>
 
+#include <algorithm>
+
 #include "sim/runtime/api_error.hpp"
 #include "sim/runtime/nvrtc_cubins.hpp"
 #include "sim/support/text.hpp"
@@ -42,13 +44,25 @@ bool suits_target(const ptx::Statement& statement, const ptx::Unit& unit) {
 }
 
 /// PTX runs on its own architecture and later ones, a cubin only within its major version.
+bool fits(const Image& image, int capability) {
+  return runs_on(capability, image.architecture, image.is_specific) &&
+         (image.kind != Image::Kind::Cubin || image.architecture / 10 == capability / 10);
+}
+
+/// The architecture is in the flags of the header, at a place that depends on its version.
+Image cubin_at(const void* start) {
+  Elf64_Ehdr header;
+  std::memcpy(&header, start, sizeof header);
+  require(header.e_machine == EM_CUDA, cudaErrorInvalidKernelImage);
+  const u32 flags = header.e_ident[EI_ABIVERSION] < 8 ? header.e_flags : header.e_flags >> 8;
+  return {Image::Kind::Cubin, static_cast<int>(flags & 0xff), false, false, {}};
+}
+
 void require_fit(const Binary& binary, const Module& module, int capability) {
   for (const Symbol& symbol : module.symbols()) {
     const ptx::Unit& unit = *symbol.unit;
     const bool runs = runs_on(capability, unit.architecture, unit.is_specific);
-    if (!binary.cubin.empty())
-      require(runs && unit.architecture / 10 == capability / 10, cudaErrorNoKernelImageForDevice);
-    require(runs, cudaErrorInvalidPtx);
+    require(runs, binary.cubin.empty() ? cudaErrorInvalidPtx : cudaErrorNoKernelImageForDevice);
     if (!symbol.function) continue;
     for (const ptx::Statement& statement : symbol.function->statements)
       require(suits_target(statement, unit), cudaErrorInvalidPtx);
@@ -98,10 +112,14 @@ Binary& Registry::load_image(const void* image) {
   const auto starts_with = [&](const char* magic) {
     return std::strncmp(static_cast<const char*>(image), magic, 4) == 0;
   };
+  const auto fits_here = [&](const Image& each) { return fits(each, device_.model.capability); };
   if (starts_with(kWrapperMagic)) image = static_cast<const __fatBinC_Wrapper_t*>(image)->data;
   if (starts_with(kFatbinMagic)) {
     binary.image = ptx::fatbin_at(image);
+    require(std::ranges::any_of(ptx::read_fatbin(binary.image), fits_here),
+            cudaErrorNoKernelImageForDevice);
   } else if (starts_with(ELFMAG)) {
+    require(fits_here(cubin_at(image)), cudaErrorNoKernelImageForDevice);
     const auto compiled = find_nvrtc_cubin(image);
     if (!compiled) unsupported("a cubin, which holds no PTX; load PTX or a fatbin with it");
     binary.ptx = compiled->ptx;

@@ -142,6 +142,7 @@ void Runtime::reset() {
   fault_is_known_ = false;
   last_error() = cudaSuccess;
   streams.reset();
+  pools = {};
   arrays.objects.clear();
   device.textures.clear();
   executable_graphs.objects.clear();

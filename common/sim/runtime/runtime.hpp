@@ -8,6 +8,7 @@
 
 #include "sim/runtime/array.hpp"
 #include "sim/runtime/context.hpp"
+#include "sim/runtime/memory_pools.hpp"
 #include "sim/runtime/registry.hpp"
 #include "sim/runtime/settings.hpp"
 #include "sim/runtime/streams.hpp"
@@ -42,6 +43,7 @@ class Runtime {
   Device device;
   Registry registry;
   Streams streams;
+  MemoryPools pools;
   Handles<Array, cudaArray_t> arrays;
   Handles<Graph, cudaGraphExec_t, cudaErrorInvalidValue> executable_graphs;
   bool has_callbacks = false;

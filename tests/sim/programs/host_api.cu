@@ -1,4 +1,7 @@
 // The runtime API at work. All must give the right result and raise no alarm.
+#include <dlfcn.h>
+#include <elf.h>
+
 #include <atomic>
 #include <numeric>
 #include <thread>
@@ -140,6 +143,59 @@ SCENARIO(stream_ordered_memory) {
   cudaMemcpyAsync(pinned, data, sizeof(int), cudaMemcpyDeviceToHost, stream);
   cudaFreeAsync(data, stream);
   EXPECT(cudaStreamSynchronize(stream) == cudaSuccess && *pinned == 7);
+}
+
+SCENARIO(memory_pools) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  cudaMemPool_t pool = nullptr, first = nullptr, current = nullptr;
+  EXPECT(cudaMemPoolCreate(&pool, &properties) == cudaSuccess);
+  const auto count = [&](cudaMemPoolAttr attribute) {
+    unsigned long long value = 1;
+    EXPECT(cudaMemPoolGetAttribute(pool, attribute, &value) == cudaSuccess);
+    return value;
+  };
+  unsigned long long everything = ~0ull;
+  cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything);
+  EXPECT(count(cudaMemPoolAttrReleaseThreshold) == everything);
+
+  int *named = nullptr, *implied = nullptr;
+  cudaMallocFromPoolAsync(&named, 1024, pool, nullptr);
+  cudaDeviceSetMemPool(0, pool);
+  cudaMallocAsync(&implied, 512, nullptr);
+  EXPECT(count(cudaMemPoolAttrUsedMemCurrent) == 1536);
+  cudaFreeAsync(implied, nullptr);
+  cudaDeviceSynchronize();
+  EXPECT(count(cudaMemPoolAttrUsedMemCurrent) == 1024 && count(cudaMemPoolAttrUsedMemHigh) == 1536);
+  EXPECT(count(cudaMemPoolAttrReservedMemCurrent) >= 1536);
+
+  // The default pool takes its place, and what it gave out stays valid.
+  EXPECT(cudaMemPoolDestroy(pool) == cudaSuccess);
+  cudaDeviceGetDefaultMemPool(&first, 0);
+  cudaDeviceGetMemPool(&current, 0);
+  EXPECT(current == first && cudaMemPoolDestroy(first) == cudaErrorInvalidValue);
+  cudaGetLastError();
+  cudaMemset(named, 0, sizeof(int));
+  add<<<1, 1>>>(named, 3);
+  EXPECT(value_at(named) == 3 && cudaFree(named) == cudaSuccess);
+}
+
+/// Only its header: the architecture decides before any code is looked at.
+SCENARIO(cubin_for_another_gpu) {
+  void* load = nullptr;
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  EXPECT(cudaFree(nullptr) == cudaSuccess && (load = dlsym(driver, "cuModuleLoadData")));
+  for (const auto& [version, flags] : {std::pair{7, 61}, {7, 90}, {8, 90 << 8}}) {
+    Elf64_Ehdr header{};
+    std::memcpy(header.e_ident, ELFMAG, SELFMAG);
+    header.e_ident[EI_ABIVERSION] = version;
+    header.e_machine = EM_CUDA;
+    header.e_flags = flags;
+    void* module = nullptr;
+    EXPECT(reinterpret_cast<int (*)(void**, const void*)>(load)(&module, &header) ==
+           cudaErrorNoKernelImageForDevice);
+  }
 }
 
 SCENARIO(chunks_in_many_streams) {

@@ -10,8 +10,8 @@ namespace kernelcraft {
 
 using DeviceAttributes = std::map<cudaDeviceAttr, int>;
 
-// While it lives, the runtime's queries report these attributes, and no kernel can opt in to more
-// shared memory than they allow. Only one may live at a time.
+// While it lives, the queries of the runtime and the driver report these attributes, and no kernel
+// can opt in to more shared memory than they allow. Only one may live at a time.
 class PretendedGpu {
  public:
   explicit PretendedGpu(DeviceAttributes attributes);

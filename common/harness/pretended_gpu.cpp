@@ -1,8 +1,8 @@
-// Defines the runtime's queries in the test program, where an answer finds them first.
+// Defines the queries about the device, where an answer finds them first.
 
-#include "pretended_gpu.hpp"
+#include "harness/pretended_gpu.hpp"
 
-#include <dlfcn.h>
+#include <cuda.h>
 
 #include <algorithm>
 #include <climits>
@@ -10,10 +10,7 @@
 #include <utility>
 
 #include "harness/cuda_errors.hpp"
-
-// In two steps, because CUDA 12 makes some of these names macros for versioned ones.
-#define SPELLING(function) #function
-#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, SPELLING(function)))
+#include "harness/interposing.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -58,6 +55,20 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
   const cudaError_t status = real(value, attr, device);
   if (status == cudaSuccess) *value = pretended(attr, *value);
   return status;
+}
+
+// The driver numbers its attributes as the runtime does.
+CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) {
+  const CUresult status = REAL_DRIVER(cuDeviceGetAttribute)(pi, attrib, dev);
+  if (status == CUDA_SUCCESS) *pi = pretended(static_cast<cudaDeviceAttr>(attrib), *pi);
+  return status;
+}
+
+CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice dev) {
+  const CUresult status =
+      cuDeviceGetAttribute(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, dev);
+  if (status != CUDA_SUCCESS) return status;
+  return cuDeviceGetAttribute(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, dev);
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
