@@ -27,11 +27,13 @@ std::string feature_missed_in(const std::string& diagnostics) {
   static const std::regex kError(R"((?:error|fatal) *: *(?:#error )?(.*))");
   static const std::regex kName(
       R"re((?:Feature|Instruction|Modifier|identifier|no member|extern function) ['"]([^'"]+))re");
+  static const std::regex kUnsupported(R"((__\w+) is not supported)");
   std::smatch error;
   if (!std::regex_search(diagnostics, error, kError)) return "something new";
   const std::string complaint = error.str(1);
   std::smatch name;
-  if (std::regex_search(complaint, name, kName)) return name.str(1);
+  if (std::regex_search(complaint, name, kName) || std::regex_search(complaint, name, kUnsupported))
+    return (name.str(1).starts_with('.') ? "an instruction with " : "") + name.str(1);
   return fmt::format("something of which nvcc says '{}'", complaint);
 }
 

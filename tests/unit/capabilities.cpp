@@ -74,6 +74,9 @@ TEST_CASE("a feature that an old GPU lacks is named as the compiler names it") {
                           "sm_80 or higher\nptxas fatal   : Ptx assembly aborted") == "cp.async");
   CHECK(feature_missed_in("a.cu:3: error: identifier \"__reduce_min_sync\" is undefined") ==
         "__reduce_min_sync");
+  CHECK(feature_missed_in("error : Feature '.m16n8k16' requires") ==
+        "an instruction with .m16n8k16");
+  CHECK(feature_missed_in("error: __cluster_dims__ is not supported for") == "__cluster_dims__");
   CHECK_THAT(feature_missed_in("a.cu:9: error: incomplete type is not allowed"),
              says("incomplete type is not allowed"));
 }
