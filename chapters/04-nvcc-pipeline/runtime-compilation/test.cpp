@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +14,7 @@
 #include "harness/pretended_gpu.hpp"
 #include "harness/session.hpp"
 #include "support/elf_symbols.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 
 using namespace kernelcraft;
@@ -121,6 +124,15 @@ struct TwoHashers : Problem {
   }
 };
 
+// A path under which the module loads anew. The copy is in memory, since a grader's disk may be
+// read-only, and stays open, since the loader would take a reused name for the same module.
+std::string fresh_copy_of(const std::string& module) {
+  const int copy = memfd_create("answer", MFD_CLOEXEC);
+  if (copy < 0 || !write_all(copy, read_file(module)))
+    throw CourseError("The test cannot make a copy of the answer in memory.");
+  return fmt::format("/proc/self/fd/{}", copy);
+}
+
 // Calls a fresh copy of the answer, because an answer may ask about the GPU once and remember it.
 struct HashOnAnotherGpu : Hash {
   int capability;
@@ -133,11 +145,7 @@ struct HashOnAnotherGpu : Hash {
     const PretendedGpu pretended({{cudaDevAttrComputeCapabilityMajor, capability / 10},
                                   {cudaDevAttrComputeCapabilityMinor, capability % 10}});
     const NvrtcWatch watch;
-    if (!copy) {
-      const TempDir folder;
-      fs::copy_file(session().plan.answer, folder.path() / "copy.so");
-      copy.emplace(folder.path() / "copy.so");
-    }
+    if (!copy) copy.emplace(fresh_copy_of(session().plan.answer));
     Hash::call(*copy, stream);
     if (images.empty()) images = watch.images();
   }
