@@ -75,6 +75,7 @@ int launch(const Course& course, const Placement& placement, Launch program) {
     notify(
         "note: the simulator measures no time. Any time that the program printed means nothing.");
   }
+  for (const std::string& note : report.notes) notify("\n" + note);
   for (const std::string& finding : report.findings) notify("\n" + finding);
   for (const std::string& limit : report.unsupported) notify("\n" + limit);
   if (!report.findings.empty()) return kExitFailed;
@@ -104,6 +105,7 @@ int run_command(const Context& context, const RunRequest& request) {
   if (newer_feature) placement = place_newer(course, request.backend, *newer_feature);
 
   Command command{.arguments = {program.output()}, .environment = course.runtime_environment()};
+  command.environment[kNvccFilesVariable] = program.folder.path();
   command.arguments.insert(command.arguments.end(), request.arguments.begin(),
                            request.arguments.end());
   return launch(course, placement,

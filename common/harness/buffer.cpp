@@ -50,6 +50,7 @@ Buffer::Buffer(Problem& problem, std::string name, Shape shape, std::size_t elem
       shape_(shape),
       element_bytes_(element_bytes),
       guard_bytes_(bare_buffers ? 0 : kGuardBytes),
+      is_huge_(counts_as_huge(memory, bytes())),
       allocation_(memory, bytes() + 2 * guard_bytes_),
       guard_word_(guard_word_for(problem.buffers().size())) {
   const std::vector<std::byte> pattern = guard_pattern();
@@ -59,7 +60,38 @@ Buffer::Buffer(Problem& problem, std::string name, Shape shape, std::size_t elem
     mark_guard(allocation_.data(), guard_bytes_, name_);
     mark_guard(payload() + bytes(), guard_bytes_, name_);
   }
+  if (is_huge_ && !is_simulated()) known_ = windows();
+  describe();
   problem.adopt(*this);
+}
+
+void Buffer::describe() {
+  if (memory() == Memory::pageable) return;
+  describe_buffer(payload(), bytes(),
+                  {.name = name_.c_str(),
+                   .element_bytes = element_bytes_,
+                   .row_elements = shape_.is_matrix ? shape_.pitch : 0,
+                   .is_read_only = is_read_only_ ? 1 : 0,
+                   .compute = is_read_only_ && is_sparse() ? compute_bytes : nullptr,
+                   .context = this});
+}
+
+void Buffer::declare_input() {
+  is_read_only_ = true;
+  if (is_sparse()) known_.emplace();  // the simulator itself refuses a store to it
+  describe();
+}
+
+bool Buffer::is_sparse() const { return is_huge_ && is_simulated() && can_be_sparse(); }
+
+void Buffer::compute_bytes(void* buffer, std::size_t offset, std::size_t bytes, void* into) {
+  const auto& self = *static_cast<const Buffer*>(buffer);
+  const std::size_t size = self.element_bytes_;
+  const Stretch elements{offset / size, (offset + bytes + size - 1) / size};
+  static std::vector<std::byte> whole;
+  whole.resize(std::max(whole.size(), elements.size() * size));
+  self.compute(elements, whole.data());
+  std::memcpy(into, &whole[offset % size], bytes);
 }
 
 bool Buffer::holds(const void* address) const {
@@ -86,6 +118,10 @@ void Buffer::write(std::size_t offset, std::span<const std::byte> bytes) {
   allocation_.write(guard_bytes_ + offset, bytes);
 }
 
+void Buffer::require_whole() const {
+  if (known_ && is_simulated()) throw OnlyPartlyKnown{};
+}
+
 void Buffer::read(std::size_t offset, std::span<std::byte> bytes) const {
   allocation_.read(guard_bytes_ + offset, bytes);
 }
@@ -103,10 +139,15 @@ void Buffer::inspect(const Inspector& inspector) const {
   }
   std::vector<std::byte> small(suits_kernels() ? 0 : std::min(bytes(), kStagingBytes));
   std::byte* staging = suits_kernels() ? pinned_staging() : small.data();
-  for (std::size_t offset = 0; offset < bytes(); offset += kStagingBytes) {
-    const std::size_t size = std::min(kStagingBytes, bytes() - offset);
-    read(offset, {staging, size});
-    inspect_part(staging, offset, size);
+  const std::size_t step = kStagingBytes / element_bytes_ * element_bytes_;
+  for (const Stretch stretch :
+       known_.value_or(std::vector<Stretch>{{0, shape_.elements_with_padding()}})) {
+    const std::size_t end = stretch.end * element_bytes_;
+    for (std::size_t offset = stretch.begin * element_bytes_; offset < end; offset += step) {
+      const std::size_t size = std::min(step, end - offset);
+      allocation_.read(guard_bytes_ + offset, {staging, size});
+      inspect_part(staging, offset, size);
+    }
   }
 }
 
@@ -127,6 +168,7 @@ Fault Buffer::compare_rows(const RowComparer& compare) const {
     all.merge(wrong);
   });
   Fault fault = all.describe(name());
+  if (fault) *fault += remark_on_sample();
   if (fault) session().last_mismatch = {*fault, all.cells().map(name())};
   return fault;
 }

@@ -33,11 +33,41 @@ class Buffer {
   virtual void refresh(std::uint64_t key) = 0;
 
   virtual bool is_input() const { return false; }
+  bool is_read_only() const { return is_read_only_; }
   virtual Fault stray_write() const;
   virtual Fault changed_input() const { return std::nullopt; }
 
+  // In a [large] case, too large to be looked at whole.
+  bool is_huge() const { return is_huge_; }
+  // After a call with a ration of instructions: learns which parts can be compared.
+  void take_stock();
+  // Whether the simulator left out blocks, and nothing that the others wrote here can be trusted.
+  bool is_unknown() const { return known_ && known_->empty(); }
+
+  // Whether the last block of the sample stopped short of the end. Only a whole run can tell if
+  // another block would have written the rest.
+  bool looks_short() const { return looks_short_; }
+
+  // Thrown by an attempt to read all of a buffer that is known only in parts.
+  struct OnlyPartlyKnown {};
+
  protected:
+  struct Stretch {
+    std::size_t begin, end;  // in elements
+
+    std::size_t size() const { return end - begin; }
+  };
+
   Buffer(Problem& problem, std::string name, Shape shape, std::size_t element_bytes, Memory memory);
+
+  // Call it from the constructor of a buffer that the answer must not change.
+  void declare_input();
+  // A huge buffer on the simulator is not filled. An input is computed where a kernel reads it, and
+  // an output is poisoned only where it is looked at and was not written.
+  bool is_sparse() const;
+  virtual bool can_be_sparse() const { return true; }
+  virtual void compute(Stretch, std::byte* /*into*/) const {}
+  virtual void restore(Stretch) {}
 
   std::byte* payload() const { return allocation_.data() + guard_bytes_; }
   std::size_t element_bytes() const { return element_bytes_; }
@@ -49,10 +79,11 @@ class Buffer {
   // Lets `produce` write the whole content on the host.
   void write_from_host(const std::function<void(std::byte*)>& produce);
   void write(std::size_t offset, std::span<const std::byte> bytes);
+  void require_whole() const;
   void read(std::size_t offset, std::span<std::byte> bytes) const;
 
-  // Shows the elements to `inspect` in ranges, on several threads at once. `first` points at
-  // element `begin`.
+  // Shows the elements that are known to `inspect` in ranges, on several threads at once. `first`
+  // points at element `begin`.
   using Inspector = std::function<void(const std::byte* first, std::size_t begin, std::size_t end)>;
   void inspect(const Inspector& inspector) const;
 
@@ -65,6 +96,11 @@ class Buffer {
   Fault changed_at(std::size_t index) const;
 
  private:
+  static bool counts_as_huge(Memory memory, std::size_t bytes);
+  static void compute_bytes(void* buffer, std::size_t offset, std::size_t bytes, void* into);
+  void describe();
+  std::vector<Stretch> windows() const;
+  std::string remark_on_sample() const;
   std::vector<std::byte> guard_pattern() const;
   std::vector<std::size_t> damaged_bytes(std::size_t guard_offset) const;
 
@@ -72,8 +108,15 @@ class Buffer {
   Shape shape_;
   std::size_t element_bytes_;
   std::size_t guard_bytes_;
+  bool is_huge_;
   Allocation allocation_;
   std::uint32_t guard_word_;
+  bool is_read_only_ = false;
+
+  std::optional<std::vector<Stretch>> known_;  // empty if all is
+  bool is_sampled_ = false;
+  bool looks_short_ = false;
+  std::optional<Stretch> missed_;  // by every block of the sample
 };
 
 // Leaves out guards and poison from now on. They would hide from compute-sanitizer the very

@@ -33,6 +33,8 @@ void note_simulation(const Problem& problem) {
   if (!seen.sim_findings && !findings.empty()) {
     seen.sim_findings = fmt::format("With {}:\n{}", problem.shape(), join(findings, "\n\n"));
   }
+  if (!seen.sim_notes && !seen.last_call.notes.empty())
+    seen.sim_notes = join(seen.last_call.notes, "\n");
   const std::vector<std::string>& limits = seen.last_call.unsupported;
   if (!seen.sim_limit && !limits.empty()) seen.sim_limit = limits.front();
 
@@ -41,6 +43,19 @@ void note_simulation(const Problem& problem) {
   if (seen.last_call.total().instructions > total_of(seen.observed.lines).instructions) {
     observe_last_call(problem);
   }
+}
+
+// Where the simulator ran a sample of the blocks, a test that needs a whole output cannot tell.
+Fault verify_what_is_known(const Problem& problem) try {
+  const auto has_nothing_to_compare = [](const Buffer* buffer) {
+    return buffer->is_read_only() || buffer->is_unknown();
+  };
+  const std::vector<Buffer*>& buffers = problem.buffers();
+  const bool is_blind = std::ranges::all_of(buffers, has_nothing_to_compare) &&
+                        !std::ranges::all_of(buffers, &Buffer::is_read_only);
+  return is_blind ? std::nullopt : problem.verify();
+} catch (const Buffer::OnlyPartlyKnown&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -90,13 +105,20 @@ Fault settle() {
   return std::nullopt;
 }
 
-Fault call_answer(Problem& problem) {
-  renew(problem);
+Fault call_renewed(Problem& problem) {
   const InAnswer running(problem.shape());
+  session().answer_has_stream = false;
+  begin_call_in(gpu().stream);
   const Fault thrown = enter(*session().answer, problem);
+  end_call_in(session().answer_has_stream ? gpu().stream : nullptr);
   const Fault left_behind = settle();
   note_simulation(problem);
   return left_behind ? left_behind : thrown;
+}
+
+Fault call_answer(Problem& problem) {
+  renew(problem);
+  return call_renewed(problem);
 }
 
 Fault inspect_answer(const Problem& problem) {
@@ -106,7 +128,7 @@ Fault inspect_answer(const Problem& problem) {
     if (!seen.stray_write) seen.stray_write = on_shape(problem, buffer->stray_write());
     if (!seen.changed_input) seen.changed_input = on_shape(problem, buffer->changed_input());
   }
-  Fault fault = problem.verify();
+  Fault fault = verify_what_is_known(problem);
   // A test may compare an output and then accept it all the same.
   const auto& mismatch = seen.last_mismatch;
   if (fault && !seen.observed.wrong && mismatch && contains(*fault, mismatch->fault)) {

@@ -29,7 +29,10 @@ Fault enter(const Implementation& implementation, Problem& problem);
 // Waits for the whole device. An error that is left behind is the implementation's fault.
 Fault settle();
 
-// renew(), enter() and settle() for the answer.
+// enter() and settle() for the answer.
+Fault call_renewed(Problem& problem);
+
+// The same after renew().
 Fault call_answer(Problem& problem);
 
 // Keeps the counts of the answer's last call as the ones to show.

@@ -27,6 +27,8 @@ class ChosenBuffer : public Buffer {
   Fault first_change() const;
 
  private:
+  bool can_be_sparse() const override { return false; }
+
   Allocation chosen_;
 };
 
@@ -59,7 +61,9 @@ template <class T>
 class Given : public Chosen<T> {
  public:
   Given(Problem& problem, std::string name, Shape shape, Memory memory = Memory::device)
-      : Chosen<T>(problem, std::move(name), shape, sizeof(T), memory) {}
+      : Chosen<T>(problem, std::move(name), shape, sizeof(T), memory) {
+    this->declare_input();
+  }
 
   const T* data() const { return reinterpret_cast<const T*>(this->payload()); }
   std::vector<T> values() const { return this->before(); }

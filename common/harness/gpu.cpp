@@ -58,8 +58,12 @@ Gpu open_gpu() {
              .multiprocessors = device.multiProcessorCount,
              .l2_bytes = static_cast<std::size_t>(device.l2CacheSize),
              .migrates_pages = device.concurrentManagedAccess != 0};
-  // A blocking stream, so that an answer which also uses the default stream stays in order.
-  require_cuda(cudaStreamCreate(&opened.stream), "be opened");
+  // A test's stream does not wait for the default one, so nothing hides work that is left there. A
+  // demo mixes the two itself.
+  const bool is_test = !session().plan.token.empty();
+  require_cuda(cudaStreamCreateWithFlags(&opened.stream,
+                                         is_test ? cudaStreamNonBlocking : cudaStreamDefault),
+               "be opened");
   std::size_t total_bytes = 0;
   require_cuda(cudaMemGetInfo(&opened.free_bytes, &total_bytes), "report its memory");
   return opened;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <catch2/catch_test_macros.hpp>
 
+#include "harness/computed.hpp"
 #include "harness/efficiency.hpp"
 #include "harness/given.hpp"
 #include "harness/gpu.hpp"

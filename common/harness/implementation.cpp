@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/session.hpp"
 #include "support/elf_symbols.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -71,6 +72,8 @@ std::size_t declare_entry(const char* name, const std::type_info& type) {
   declarations().push_back({name, name + function_type.substr(function_type.find('('))});
   return declarations().size() - 1;
 }
+
+void note_stream_argument() { session().answer_has_stream = true; }
 
 Implementation::Implementation(const std::string& module_path) {
   // An answer may call the driver without being linked to it. When simulating, this is the

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <string>
+#include <type_traits>
 #include <typeinfo>
 #include <vector>
 
@@ -26,6 +29,15 @@ class Implementation {
 // Adds a function to those that every implementation must define, and returns its number.
 std::size_t declare_entry(const char* name, const std::type_info& type);
 
+// An answer that is given a stream must keep its work in order with it.
+void note_stream_argument();
+
+template <class Function>
+constexpr bool kTakesStream = false;
+template <class Result, class... Parameters>
+constexpr bool kTakesStream<Result(Parameters...)> =
+    (std::is_same_v<Parameters, cudaStream_t> || ...);
+
 // A function of the exercise's api.hpp. Declare it at namespace scope:
 //   const Entry<decltype(vector_add)> kVectorAdd{"vector_add"};
 template <class Function>
@@ -34,6 +46,7 @@ class Entry {
   explicit Entry(const char* name) : number_(declare_entry(name, typeid(Function))) {}
 
   Function* in(const Implementation& implementation) const {
+    if constexpr (kTakesStream<Function>) note_stream_argument();
     return reinterpret_cast<Function*>(implementation.function(number_));
   }
 

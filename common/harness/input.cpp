@@ -11,10 +11,13 @@ namespace kernelcraft {
 GeneratedBuffer::GeneratedBuffer(Problem& problem, std::string name, Shape shape, Recipe recipe,
                                  Memory memory)
     : Buffer(problem, std::move(name), shape, recipe.element == Element::byte ? 1 : 4, memory),
-      recipe_(recipe) {}
+      recipe_(recipe) {
+  declare_input();
+}
 
 void GeneratedBuffer::refresh(std::uint64_t key) {
   recipe_.key = key;
+  if (is_sparse()) return;
   // Managed memory is written by the host, so that its pages start there.
   if (suits_kernels() && memory() != Memory::managed) {
     kernels::generate(payload(), shape().elements_with_padding(), recipe_);
@@ -23,14 +26,18 @@ void GeneratedBuffer::refresh(std::uint64_t key) {
   }
 }
 
-void GeneratedBuffer::generate_on_host(void* destination) const {
+void GeneratedBuffer::compute(Stretch elements, std::byte* into) const {
   with_type(recipe_.element, [&]<class T>(T) {
-    parallel_ranges(shape().elements_with_padding(), 1 << 18, [&](auto begin, auto end) {
-      const Recipe recipe = recipe_;  // a copy, which the stores below cannot alias
-      for (std::size_t i = begin; i < end; ++i) {
-        static_cast<T*>(destination)[i] = recipe.values.at<T>(recipe.key, i);
-      }
-    });
+    const Recipe recipe = recipe_;  // a copy, which the stores below cannot alias
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      reinterpret_cast<T*>(into)[i] = recipe.values.at<T>(recipe.key, elements.begin + i);
+    }
+  });
+}
+
+void GeneratedBuffer::generate_on_host(void* destination) const {
+  parallel_ranges(shape().elements_with_padding(), 1 << 18, [&](auto begin, auto end) {
+    compute({begin, end}, static_cast<std::byte*>(destination) + begin * element_bytes());
   });
 }
 

@@ -21,6 +21,7 @@ class GeneratedBuffer : public Buffer {
   void generate_on_host(void* destination) const;
 
  private:
+  void compute(Stretch elements, std::byte* into) const override;
   std::size_t first_changed() const;
 
   Recipe recipe_;

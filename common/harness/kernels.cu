@@ -1,4 +1,5 @@
 #include "harness/cuda_errors.hpp"
+#include "harness/gpu.hpp"
 #include "harness/kernels.hpp"
 
 namespace kernelcraft::kernels {
@@ -110,13 +111,14 @@ void fill_words(void* data, std::size_t words, std::uint32_t value) {
 }
 
 void read_all(const void* data, std::size_t bytes) {
-  read_kernel<<<kBlocks, kThreads>>>(static_cast<const uint4*>(data), bytes / sizeof(uint4));
+  read_kernel<<<kBlocks, kThreads, 0, gpu().stream>>>(static_cast<const uint4*>(data),
+                                                      bytes / sizeof(uint4));
   require_launch();
 }
 
 double multiply_add(int multiprocessors) {
   const int blocks = 48 * multiprocessors;  // whole waves, whether an SM holds 4, 6 or 8 blocks
-  multiply_add_kernel<<<blocks, kThreads>>>(0.5f);
+  multiply_add_kernel<<<blocks, kThreads, 0, gpu().stream>>>(0.5f);
   require_launch();
   return 2.0 * blocks * kThreads * kChains * kSteps;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The harness's own kernels. All of them run on the default stream.
+// The harness's own kernels. Those that are timed run in the test's stream, and the others in the
+// default one.
 
 #include <cstddef>
 #include <cstdint>

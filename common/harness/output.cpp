@@ -10,7 +10,7 @@ namespace kernelcraft {
 
 void PoisonedBuffer::refresh(std::uint64_t) {
   const bool has_padding = shape().pitch > shape().cols;
-  if (is_bare() && !has_padding) return;
+  if ((is_bare() && !has_padding) || is_sparse()) return;
 
   if (suits_kernels() && memory() != Memory::managed) {
     const std::size_t words = bytes() / sizeof kPoison;
@@ -22,6 +22,15 @@ void PoisonedBuffer::refresh(std::uint64_t) {
     write_from_host([&](std::byte* content) { fill_with_word({content, bytes()}, kPoison); });
   }
   if (memory() == Memory::device) mark_unwritten(payload(), bytes());
+}
+
+void PoisonedBuffer::restore(Stretch elements) {
+  if (!is_sparse()) return;
+  const std::size_t offset = elements.begin * element_bytes();
+  const std::size_t phase = offset % sizeof kPoison;
+  std::vector<std::byte> poison(phase + elements.size() * element_bytes());
+  fill_with_word(poison, kPoison);
+  write(offset, std::span(poison).subspan(phase));
 }
 
 Fault PoisonedBuffer::stray_write() const {

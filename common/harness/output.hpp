@@ -25,6 +25,9 @@ class PoisonedBuffer : public Buffer {
 
  protected:
   using Buffer::Buffer;
+
+ private:
+  void restore(Stretch elements) override;
 };
 
 // What a test can ask of a buffer that the answer writes.
@@ -55,6 +58,7 @@ class Written : public Base {
 
   // What the answer wrote, for a test that is no comparison element by element.
   std::vector<T> values() const {
+    this->require_whole();
     std::vector<T> all(shape().elements_with_padding());
     this->read(0, std::as_writable_bytes(std::span(all)));
     return all;

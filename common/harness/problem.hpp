@@ -57,6 +57,9 @@ class Problem {
   // Runs once the device is idle.
   virtual Fault verify() const = 0;
   virtual Work work() const { return {}; }
+  // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
+  // blocks.
+  virtual std::uint64_t simulated_steps() const { return 8'000'000; }
 
   const std::string& shape() const { return shape_; }
   const std::vector<Buffer*>& buffers() const { return buffers_; }

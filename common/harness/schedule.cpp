@@ -11,6 +11,7 @@
 #include "harness/calls.hpp"
 #include "harness/catch_cases.hpp"
 #include "harness/gpu.hpp"
+#include "harness/large_trial.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 #include "support/error.hpp"
@@ -61,18 +62,27 @@ Step loading_step() {
           }};
 }
 
+// The simulator judges a problem that does not fit on this GPU.
+Check run_large_case(const TestCase& test_case) try {
+  const LargeCase large;
+  return run_case(test_case);
+} catch (const CourseError&) {
+  const std::optional<std::string> lack = std::exchange(session().lack_of_memory, {});
+  if (!lack) throw;
+  return {test_case.kind, test_case.name, Status::skipped, *lack};
+}
+
 void run_as_check(const TestCase& test_case, Check& check) {
   Session& seen = session();
-  if (is_simulated() && !seen.plan.all_sizes) {
-    if (check.kind == Kind::speed) return skip(check, kNoTimeOnSimulator);
-    if (test_case.is_large) return skip(check, "Large, so it is simulated only with --all-sizes.");
+  if (is_simulated() && !seen.plan.all_sizes && check.kind == Kind::speed) {
+    return skip(check, kNoTimeOnSimulator);
   }
   if (is_obstructed(check)) return;
   if (check.kind == Kind::speed && (seen.stray_write || seen.changed_input)) {
     return skip(check, kEarlierFailure);
   }
 
-  check = run_case(test_case);
+  check = test_case.is_large ? run_large_case(test_case) : run_case(test_case);
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
   check.counts = std::exchange(seen.counted, std::nullopt);
@@ -90,6 +100,8 @@ Step summary_step(Kind kind, const char* name, const Fault& fault, const std::si
             if (!fault && is_obstructed(check)) return;
             if (!fault && calls == 0) return skip(check, "No call was made that could show it.");
             conclude(check, fault);
+            if (!fault && check.name == kSimulatedSafety)
+              check.message = session().sim_notes.value_or("");
           }};
 }
 
@@ -147,6 +159,7 @@ void run_steps() {
         "The test loaded the wrong CUDA runtime. Is LD_PRELOAD or LD_LIBRARY_PATH set?");
   }
   if (why_no_gpu()) session().send({Event::Type::no_gpu, *why_no_gpu()});
+  set_schedule(kUsualSchedule);
   std::vector<Step> steps = plan_steps();
   Event planned{Event::Type::planned, why_no_gpu() ? "" : gpu().name};
   for (const Step& step : steps) planned.checks.push_back(step.check);

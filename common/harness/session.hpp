@@ -23,6 +23,7 @@ struct Session {
   Fault changed_input;
   Fault wrong_while_measured;
   Fault sim_findings;
+  std::optional<std::string> sim_notes;  // on what is harmless, but worth knowing
 
   std::optional<std::string> sim_limit;  // what the simulator could not execute
   SimReport last_call;
@@ -39,6 +40,9 @@ struct Session {
   bool device_lost = false;                // a kernel faulted, after which no CUDA call can succeed
   std::optional<Speed> speed;              // measured by the check that is running
   std::optional<std::string> why_skipped;  // by the check that is running
+  bool is_in_large_case = false;
+  std::optional<std::string> lack_of_memory;  // that ended the case which is running
+  bool answer_has_stream = false;  // the call that is being made was to a function that takes one
   std::uint64_t keys_drawn = 0;
 
   // The next of the random numbers that the seed determines.

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include "sim/control.h"
-
 #define HOOK(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_DEFAULT, #function))
 
 namespace kernelcraft {
@@ -23,6 +21,38 @@ void mark_unwritten(const void* data, std::size_t bytes) {
 
 void mark_guard(const void* data, std::size_t bytes, const std::string& buffer) {
   if (is_simulated()) HOOK(kernelcraft_sim_mark_guard)(data, bytes, buffer.c_str());
+}
+
+void mark_contended(const void* data, std::size_t bytes) {
+  if (is_simulated()) HOOK(kernelcraft_sim_mark_contended)(data, bytes);
+}
+
+void describe_buffer(const void* data, std::size_t bytes, const kernelcraft_sim_buffer& buffer) {
+  if (is_simulated()) HOOK(kernelcraft_sim_describe_buffer)(data, bytes, &buffer);
+}
+
+void set_simulated_capacity(std::size_t bytes) {
+  if (is_simulated()) HOOK(kernelcraft_sim_set_capacity)(bytes);
+}
+
+void set_schedule(const char* name) {
+  if (is_simulated()) HOOK(kernelcraft_sim_set_schedule)(name);
+}
+
+void begin_call_in(cudaStream_t stream) {
+  if (is_simulated()) HOOK(kernelcraft_sim_begin_call)(stream);
+}
+
+void end_call_in(cudaStream_t stream) {
+  if (is_simulated()) HOOK(kernelcraft_sim_end_call)(stream);
+}
+
+void ration_steps(std::uint64_t steps, void (*stop)()) {
+  if (is_simulated()) HOOK(kernelcraft_sim_ration)(steps, stop);
+}
+
+kernelcraft_sim_writes writes_to(const void* data) {
+  return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }
 
 }  // namespace kernelcraft

@@ -2,15 +2,20 @@
 
 // The harness's side of the simulator. Under the real CUDA runtime, these do nothing.
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
 #include <string>
 
 #include "protocol/sim_report.hpp"
+#include "sim/control.h"
 
 namespace kernelcraft {
 
 inline constexpr const char* kNoTimeOnSimulator =
     "The simulator measures no time. That needs a GPU.";
+
+inline constexpr const char* kUsualSchedule = "seeded";
 
 // Whether the CUDA runtime of this process is the simulator.
 bool is_simulated();
@@ -20,5 +25,18 @@ SimReport take_sim_report();
 
 void mark_unwritten(const void* data, std::size_t bytes);
 void mark_guard(const void* data, std::size_t bytes, const std::string& buffer);
+
+// For Problem::call, before the answer is called: other threads of the host may update these
+// managed or pinned bytes atomically at any time, so the answer must do likewise.
+void mark_contended(const void* data, std::size_t bytes);
+
+// The rest is for the harness itself. sim/control.h describes each.
+void describe_buffer(const void* data, std::size_t bytes, const kernelcraft_sim_buffer& buffer);
+void set_simulated_capacity(std::size_t bytes);
+void set_schedule(const char* name);
+void begin_call_in(cudaStream_t stream);
+void end_call_in(cudaStream_t stream);
+void ration_steps(std::uint64_t steps, void (*stop)());
+kernelcraft_sim_writes writes_to(const void* data);
 
 }  // namespace kernelcraft

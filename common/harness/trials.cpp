@@ -1,11 +1,17 @@
 #include "harness/trials.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/format.h>
 
 #include "harness/buffer.hpp"
 #include "harness/calls.hpp"
+#include "harness/large_trial.hpp"
 #include "harness/runtime_watch.hpp"
 #include "harness/session.hpp"
+#include "harness/simulator.hpp"
+#include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -45,22 +51,71 @@ class WithoutKernels : public Problem {
   RuntimeLog log_;
 };
 
+constexpr const char* kOnlyTheSecondCall =
+    "\nThe first call on these buffers was right, and this was the second, with new values. "
+    "Something is kept from call to call, or threads race, or only some values show the fault.";
+
+Fault try_once(Problem& problem) {
+  const Fault fault = call_answer(problem);
+  return fault ? fault : inspect_answer(problem);
+}
+
+struct Adversary {
+  const char* schedule;
+  const char* meaning;
+};
+
+constexpr std::array<Adversary, 6> kAdversaries{
+    {{"interleaved", "warps take turns at every atomic or volatile access"},
+     {"stalled", "each block pauses after it first publishes something, and later ones go ahead"},
+     {"overtaken", "each block pauses after its first atomic, and later ones go ahead"},
+     {"reverse", "the last block starts first"},
+     {"forward", "the blocks run one after another"},
+     {"priorities", "blocks overtake each other at random"}}};
+
+Fault try_against(const Adversary& adversary, Problem& problem) {
+  Session& seen = session();
+  const std::uint64_t keys_drawn = seen.keys_drawn;
+  set_schedule(adversary.schedule);
+  Fault fault = try_once(problem);
+  set_schedule(kUsualSchedule);
+  if (!fault || seen.device_lost || seen.sim_limit) return fault;
+
+  // The same values under the usual schedule tell whether the order is to blame.
+  seen.keys_drawn = keys_drawn;
+  if (try_once(problem)) return *fault + kOnlyTheSecondCall;
+  const std::string cause = fmt::format(
+      "{}\nThe result depends on the order of the threads. With the same values it is right under "
+      "the usual schedule, and wrong under '{}', in which {}. A GPU may run them in any order.\n"
+      "Look for an update that is lost between a load and a store, and for a value that is read "
+      "before it has been published.",
+      split_lines(*fault).front(), adversary.schedule, adversary.meaning);
+  // A GPU may never happen on that order, and takes the verdict on safety from here.
+  if (!seen.sim_findings) seen.sim_findings = on_shape(problem, cause);
+  return cause;
+}
+
 }  // namespace
 
 Outcome answer_to(Problem&& problem) {
   profile_and_exit_if_asked(problem);
-  for (const bool is_second_call : {false, true}) {
-    Fault fault = call_answer(problem);
-    if (!fault) fault = inspect_answer(problem);
-    if (fault && is_second_call) {
-      *fault +=
-          "\nThe first call on these buffers was right, and this was the second, with new values. "
-          "Something is kept from call to call, or threads race, or only some values show the "
-          "fault.";
-    }
-    if (fault) return {on_shape(problem, fault)};
+  if (needs_ration(problem)) return {on_shape(problem, try_with_ration(problem))};
+  Fault fault = try_once(problem);
+  if (fault || std::ranges::any_of(problem.buffers(), &Buffer::is_huge)) {
+    return {on_shape(problem, fault)};
   }
-  return {};
+
+  const Communication communication = session().last_call.communication();
+  if (communication == Communication::none) {
+    fault = try_once(problem);
+    if (fault) *fault += kOnlyTheSecondCall;
+    return {on_shape(problem, fault)};
+  }
+  for (const Adversary& adversary : kAdversaries) {
+    fault = try_against(adversary, problem);
+    if (fault || communication != Communication::handshakes) break;
+  }
+  return {on_shape(problem, fault)};
 }
 
 Outcome gpu_use_on(Problem&& problem) {

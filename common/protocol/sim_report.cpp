@@ -42,7 +42,16 @@ std::string describe_finding(const json& finding) {
     description += fmt::format("In {}, block {}, thread {}.\n", text(finding, "kernel"),
                                coordinates(finding.at("block")), coordinates(finding.at("thread")));
   }
+  if (finding.contains("schedule")) {
+    description += fmt::format("Under the schedule '{}'.\n", text(finding, "schedule"));
+  }
   return description + text(finding, "cure");
+}
+
+Communication communication_in(const json& launch) {
+  const std::string name = text(launch, "communication");
+  if (name == "handshakes") return Communication::handshakes;
+  return name == "atomics" ? Communication::atomics : Communication::none;
 }
 
 Counts counts_in(const json& line) {
@@ -139,6 +148,12 @@ Counts& Counts::operator+=(const Counts& other) {
 
 Counts SimReport::total() const { return total_of(lines); }
 
+Communication SimReport::communication() const {
+  Communication most = Communication::none;
+  for (const Launch& launch : launches) most = std::max(most, launch.communication);
+  return most;
+}
+
 Counts total_of(const std::vector<SimReport::Line>& lines) {
   Counts sum;
   for (const SimReport::Line& line : lines) sum += line.counts;
@@ -150,6 +165,9 @@ SimReport parse_sim_report(std::string_view json_text) {
   SimReport report;
   for (const json& finding : document.at("findings")) {
     report.findings.push_back(describe_finding(finding));
+  }
+  for (const json& note : document.at("notes")) {
+    report.notes.push_back(fmt::format("{}note: {}", place_prefix(note), text(note, "message")));
   }
   for (const json& limit : document.at("unsupported")) {
     report.unsupported.push_back(fmt::format(
@@ -167,7 +185,8 @@ SimReport parse_sim_report(std::string_view json_text) {
                                .stack_bytes = number(launch, "stack_bytes"),
                                .stream = number(launch, "stream"),
                                .from_device = launch.at("from_device"),
-                               .from_graph = launch.at("from_graph")});
+                               .from_graph = launch.at("from_graph"),
+                               .communication = communication_in(launch)});
   }
   for (const json& copy : document.at("copies")) {
     report.copies.push_back({text(copy, "direction"), number(copy, "bytes"), number(copy, "stream"),

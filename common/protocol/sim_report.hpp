@@ -59,6 +59,9 @@ struct Counts {
   Counts& operator+=(const Counts& other);
 };
 
+// How much the order of a kernel's threads can matter: they use what atomics return, or also wait.
+enum class Communication { none, atomics, handshakes };
+
 struct SimReport {
   struct Line {
     std::string place;  // "reduce.cu:12"
@@ -76,6 +79,7 @@ struct SimReport {
     std::uint64_t stream = 0;
     bool from_device = false;
     bool from_graph = false;
+    Communication communication = Communication::none;
   };
   struct Copy {
     std::string direction;
@@ -86,6 +90,7 @@ struct SimReport {
   };
 
   std::vector<std::string> findings;     // each ready to be shown, with its place and its cure
+  std::vector<std::string> notes;        // likewise: what is harmless, but worth knowing
   std::vector<std::string> unsupported;  // likewise: what the simulator could not execute
   std::vector<Line> lines;               // in the order of the source
   std::vector<Launch> launches;
@@ -95,6 +100,7 @@ struct SimReport {
   bool was_timed = false;          // the program asked for the time between two events
 
   Counts total() const;
+  Communication communication() const;  // the most of any launch
 };
 
 Counts total_of(const std::vector<SimReport::Line>& lines);

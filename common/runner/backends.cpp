@@ -25,12 +25,13 @@ bool binds_on_a_gpu(const Check& simulated) {
   return simulated.name == kSimulatedSafety || simulated.name == kFreesItsMemory;
 }
 
-// Some rules can only be seen on the simulator, and their cases skip themselves on a GPU.
-void settle_skipped_rule(Result& on_gpu, const Check& simulated) {
+// Some rules can only be seen on the simulator, and their cases skip themselves on a GPU. So does a
+// problem that does not fit in its memory.
+void settle_skipped_check(Result& on_gpu, const Check& simulated) {
   if (simulated.status == Status::skipped && !simulated.needs_review) return;
   for (Check& own : on_gpu.checks) {
     const bool is_open = own.status == Status::skipped && own.message != kEarlierFailure;
-    if (is_open && own.kind == Kind::build && own.name == simulated.name) own = simulated;
+    if (is_open && own.kind == simulated.kind && own.name == simulated.name) own = simulated;
   }
 }
 
@@ -40,7 +41,9 @@ void add_simulated_checks(Result& on_gpu, const Result& simulated) {
   const bool was_gated = on_gpu.was_gated();
   const Check* sim_failure = simulated.first_failure();
   for (Check check : simulated.checks) {
-    if (check.kind == Kind::build) settle_skipped_rule(on_gpu, check);
+    if (check.kind == Kind::build || check.kind == Kind::correctness) {
+      settle_skipped_check(on_gpu, check);
+    }
     if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
     // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
     const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&

@@ -13,8 +13,8 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
                    std::optional<Backend> backend, Judging judging = {});
 
 // Adds the simulator's safety and efficiency checks to a GPU's result. Efficiency is only advice
-// where a speed gate was applied. A build check that was skipped on the GPU takes the simulator's
-// verdict.
+// where a speed gate was applied. A build or correctness check that was skipped on the GPU takes
+// the simulator's verdict.
 void add_simulated_checks(Result& on_gpu, const Result& simulated);
 
 }  // namespace kernelcraft

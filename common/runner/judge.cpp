@@ -94,6 +94,7 @@ Hearing hear(const Course& course, const Exercise& exercise, const Answer& answe
   if (judging.backend == Backend::sim) {
     command.environment =
         simulator_environment(course, judging.seed, folder.path() / "report.json", plan.capability);
+    command.environment[kNvccFilesVariable] = answer.compilation.folder.path();
   }
   command.environment.insert(judging.environment.begin(), judging.environment.end());
   command.environment[kPlanVariable] = folder.path() / "plan.json";

@@ -258,7 +258,7 @@ Compilation compile_program(const Course& course, const fs::path& source) {
   Compilation compilation;
   // The simulator stands in for some functions of other libraries too, so it must come first.
   CompileOptions options{
-      .extra_flags = {"-ldl", "-lpthread", "-Xlinker=--no-as-needed", "-lcudart"},
+      .extra_flags = {"-ldl", "-lpthread", "-Xlinker=--no-as-needed", "-lcudart", "--keep"},
       .link_vendor_libraries = true,
       .link_driver = true};
   compile(course, source, options, {}, known_nvcc_options(), compilation);

@@ -26,7 +26,9 @@ SimulatedRun simulate(const Course& course, Command command, std::uint64_t seed,
   build_targets(course, {kSimulatorTarget});
   const TempDir folder;
   const fs::path report_file = folder.path() / "report.json";
-  command.environment = simulator_environment(course, seed, report_file, needed);
+  for (auto& [name, value] : simulator_environment(course, seed, report_file, needed)) {
+    command.environment[name] = std::move(value);
+  }
   SimulatedRun simulated{run(command), std::nullopt};
   if (fs::exists(report_file)) simulated.report = parse_sim_report(read_file(report_file));
   return simulated;

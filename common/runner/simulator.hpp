@@ -14,6 +14,9 @@ namespace kernelcraft {
 
 inline constexpr const char* kSimulatorTarget = "simulator";
 
+// Names the folder of a compilation, from which the simulator learns the dimensions of arrays.
+inline constexpr const char* kNvccFilesVariable = "KERNELCRAFT_SIM_NVCC_FILES";
+
 // The environment in which a program loads the simulator as its CUDA runtime. The simulated GPU
 // has the compute capability that is `needed`.
 std::map<std::string, std::string> simulator_environment(const Course& course, std::uint64_t seed,

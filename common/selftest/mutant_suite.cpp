@@ -17,7 +17,7 @@
 namespace kernelcraft {
 namespace {
 
-constexpr std::size_t kMostPerExercise = 23;
+constexpr std::size_t kMostPerExercise = 20;
 constexpr std::size_t kSampleSize = 12;
 
 struct Trial {

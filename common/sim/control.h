@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,6 +20,56 @@ void kernelcraft_sim_mark_undefined(const void* pointer, size_t bytes);
 /* Makes any access by a kernel to this part of an allocation out of bounds, until the allocation
  * is freed. The host may still copy to and from it. Findings use buffer_name. */
 void kernelcraft_sim_mark_guard(const void* pointer, size_t bytes, const char* buffer_name);
+
+/* A buffer that a test hands to the code under test. */
+typedef struct {
+  const char* name;
+  size_t element_bytes;
+  size_t row_elements; /* The pitch of a matrix, or 0 for a vector. */
+  int is_read_only;
+  /* If set, the buffer takes no memory: this computes what a kernel reads, whenever it does. */
+  void (*compute)(void* context, size_t offset, size_t bytes, void* into);
+  void* context;
+} kernelcraft_sim_buffer;
+
+/* Findings then name the buffer's elements. */
+void kernelcraft_sim_describe_buffer(const void* pointer, size_t bytes,
+                                     const kernelcraft_sim_buffer* buffer);
+
+/* Sets how much memory the simulated GPU has. Only the pages that are written cost the host any. */
+void kernelcraft_sim_set_capacity(size_t bytes);
+
+/* Sets the schedule of kernels that communicate, by its name in docs/simulator.md. */
+void kernelcraft_sim_set_schedule(const char* name);
+
+/* Between these two, code runs that was given this cudaStream_t. What it does to the described
+ * buffers must be ordered as if it were in that stream. The next report tells.
+ * Ending with a null stream takes that demand back. */
+void kernelcraft_sim_begin_call(void* stream);
+void kernelcraft_sim_end_call(void* stream);
+
+/* Until the next report, this managed or pinned memory counts as updated by the atomics of other
+ * host threads at any time. */
+void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes);
+
+/* For a process that makes one call and ends. Races are no longer looked for and nothing is
+ * counted. A launch that would take the call past so many warp instructions runs a sample of its
+ * blocks. `stop` must not return: it is called where the program would come to depend on the
+ * others. */
+void kernelcraft_sim_ration(uint64_t steps, void (*stop)(void));
+
+/* What such a call has done to a described buffer. */
+typedef struct {
+  int ran_whole;            /* No block was left out. */
+  int is_final;             /* What was written is what the whole call would have left there. */
+  uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
+  int ends_with_last_block; /* No block wrote further on than the last of its grid. */
+  size_t range_count;
+  const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
+} kernelcraft_sim_writes;
+
+/* Call it when the device is idle. It lifts the ration. */
+kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer);
 
 #ifdef __cplusplus
 }

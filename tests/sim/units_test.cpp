@@ -67,5 +67,5 @@ TEST_CASE("Device addresses are used again only once free") {
     REQUIRE(memory.was_freed(base));
   }
   CHECK(memory.bytes_in_use() == 1 << 20);
-  CHECK_FALSE(memory.allocate(Region::Kind::Device, GlobalMemory::kCapacity));
+  CHECK_FALSE(memory.allocate(Region::Kind::Device, memory.capacity));
 }

@@ -1,5 +1,6 @@
 #include "sim/check/block_lifetime.hpp"
 
+#include "sim/check/ordering.hpp"
 #include "sim/exec/cluster.hpp"
 #include "sim/exec/device.hpp"
 #include "sim/memory/request.hpp"
@@ -8,11 +9,11 @@
 namespace sim {
 namespace {
 
-/// Whether the warp has heard from the block: through the cluster's barrier, or in any other way.
-bool knows_start_of(const Warp& warp, const Block& block) {
-  if (warp.block.cluster_phases_seen > 0) return true;
-  return warp.block.order.acquired.time_of(Clock::Level::Block, block.serial) != 0 ||
-         warp.order.acquired.time_of(Clock::Level::Block, block.serial) != 0;
+/// Whether the lanes have heard from the block: through the cluster's barrier, or in any other way.
+bool knows_start_of(Ordering& ordering, const Request& request, const Block& block) {
+  if (request.warp.block.cluster_phases_seen > 0) return true;
+  const LaneMask lanes = request.starter < 0 ? request.lanes : lane_bit(request.starter);
+  return ordering.acquired_by(request.warp, lanes).time_of(Clock::Level::Block, block.serial) != 0;
 }
 
 void report_absent(Device& device, const AccessRecord& access, const Block& block,
@@ -27,23 +28,26 @@ void report_absent(Device& device, const AccessRecord& access, const Block& bloc
 
 }  // namespace
 
-void note_visit(const Request& request, const AccessRecord& access) {
+void note_visit(Ordering& ordering, const Request& request, const AccessRecord& access) {
   Warp& warp = request.warp;
   Block& owner = *request.owner;
-  if (&owner != &warp.block && !knows_start_of(warp, owner)) {
+  if (&owner != &warp.block && !knows_start_of(ordering, request, owner)) {
     report_absent(warp.device, access, owner, "may not have started yet");
   } else if (owner.has_exited()) {
     report_absent(warp.device, access, owner, "may have exited already");
   }
   const int lane = request.thread_lane(first_lane(request.lanes));
-  owner.visits[warp_of(access.thread)] = {access, owner.cluster.arrivals_of(warp, lane)};
+  ordering.of(owner).visits[warp_of(access.thread)] = {access,
+                                                       owner.cluster.arrivals_of(warp, lane)};
 }
 
-void check_visits_are_over(const Block& block) {
+void check_visits_are_over(Ordering& ordering, const Block& block) {
+  const Visits& visits = ordering.of(block).visits;
+  if (visits.empty()) return;
   Device& device = block.warps.front().device;
-  Clock known = block.order.acquired;
-  for (const Warp& warp : block.warps) known.join(warp.order.acquired);
-  for (const auto& [visitor, visit] : block.visits) {
+  Clock known;
+  for (const Warp& warp : block.warps) known.join(ordering.acquired_by(warp, warp.present));
+  for (const auto& [visitor, visit] : visits) {
     if (device.timeline.covers(known, visit.access)) continue;
     if (device.timeline.is_wgmma(visit.access.thread)) {
       device.report.add({Problem::UnfinishedWgmma,

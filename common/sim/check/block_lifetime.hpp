@@ -9,6 +9,7 @@
 namespace sim {
 
 class Block;
+class Ordering;
 class Request;
 
 struct Visit {
@@ -19,9 +20,9 @@ struct Visit {
 /// The last access of each warp or agent from outside the block.
 using Visits = std::map<u32, Visit>;
 
-void note_visit(const Request& request, const AccessRecord& access);
+void note_visit(Ordering& ordering, const Request& request, const AccessRecord& access);
 
 /// Call when the block's last thread exits.
-void check_visits_are_over(const Block& block);
+void check_visits_are_over(Ordering& ordering, const Block& block);
 
 }  // namespace sim

@@ -4,8 +4,9 @@ namespace sim {
 namespace {
 
 constexpr u32 kFanOut = 4;
+constexpr u32 kLevels = 5;
 
-u64 key_of(Clock::Level level, u32 id) { return u64{id} * kFanOut + static_cast<u64>(level); }
+u64 key_of(Clock::Level level, u32 id) { return u64{id} * kLevels + static_cast<u64>(level); }
 u32 digit(u64 key, u32 depth) { return key >> (2 * depth) & (kFanOut - 1); }
 
 }  // namespace

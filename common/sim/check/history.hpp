@@ -20,16 +20,18 @@ enum AccessFlag : u16 {
   kVolatile = 4,
   kBlockScope = 8,
   kAtomicUpdate = 16,
-  kCompareAndSwap = 32,
-  kInLibrary = 64,   ///< In CUB, Thrust or cooperative groups.
-  kPublishes = 128,  ///< A flag store or an atomic that comes after a fence.
+  kResultUnused = 32,  ///< An atomic whose thread does not look at the old value.
+  kInLibrary = 64,     ///< In CUB, Thrust or cooperative groups.
+  kDataRead = 128,     ///< A volatile load of something other than a flag.
   kClusterScope = 256,
   kAsync = 512,  ///< Made by an agent: a copy or wgmma that runs beside the thread that started it.
-  kNoted = 1024,      ///< The record's site is the number of a ValueNote.
-  kSmallCopy = 2048,  ///< Written by cp.async.
+  kNoted = 1024,       ///< The record's site is the number of a ValueNote.
+  kSmallCopy = 2048,   ///< Written by cp.async.
+  kFilterRead = 4096,  ///< A plain load that only spares an atomic which would change nothing.
+  kIdempotent = 8192,  ///< An atomic that changes nothing when it is repeated.
 };
 
-constexpr u32 kSiteBits = 20;
+constexpr u32 kSiteBits = 18;
 
 struct AccessRecord {
   Time time;

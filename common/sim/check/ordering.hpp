@@ -1,127 +1,103 @@
-// Which accesses happen before which.
+// Which accesses happen before which, by the PTX memory model.
 //
-// Barriers, the common case, are a single time stamp. Fences, flags and launches go through clocks.
-// Clocks know warps, not lanes: a fence by one lane covers what its whole warp has done.
+// Barriers, the common case, are a single time stamp. Fences, flags and launches go through clocks,
+// and belong to single threads: what one lane has fenced or acquired reaches the others only at a
+// barrier or a __syncwarp.
 #pragma once
 
-#include <string>
+#include <deque>
+#include <memory>
 #include <unordered_map>
-#include <vector>
 
-#include "sim/check/history.hpp"
-#include "sim/check/report.hpp"
-#include "sim/check/value_notes.hpp"
+#include "sim/check/block_lifetime.hpp"
+#include "sim/observers/observer.hpp"
 
 namespace sim {
 
-class Block;
-class Warp;
+/// The scopes that make a difference between threads: block, cluster and device.
+constexpr u32 kTiers = 3;
+using ClockByTier = std::array<Clock, kTiers>;
 
-/// What has been released at each address by a flag store or an atomic.
+/// What has been released at each address by a strong store or an atomic.
 using Releases = std::unordered_map<u64, Clock>;
 
-enum class AgentKind : u8 { Copy, Wgmma };
+/// What a thread, or each thread of a group, has learnt from others and has ready for them.
+struct Knowledge {
+  void join(const Knowledge& other);
+
+  Clock acquired;
+  /// Released at flags that were read without acquiring. It orders later accesses that bypass the
+  /// caches, and a fence of the tier's scope acquires it.
+  ClockByTier seen;
+  /// The same for a lock that was taken. It orders nothing until that fence.
+  ClockByTier behind_lock;
+  /// What a strong write would release to the threads of each tier.
+  ClockByTier fenced;
+};
 
 struct WarpOrder {
+  /// Lanes that know more than their warp are rare, so they have room only once there is one.
+  Knowledge& of_lane(int lane);
+
   Time all_synced = 0;
+  Time some_synced = 0;
   /// For each pair of lanes, the time of their last __syncwarp with a partial mask.
   std::array<std::array<Time, kWarpSize>, kWarpSize> lanes_synced{};
-  Clock acquired;
-  Clock fenced_for_block, fenced_for_device;
+  Knowledge common;
+  LaneMask informed = 0;  ///< The lanes that have an entry in `lanes`.
+  std::vector<Knowledge> lanes;
 };
 
 struct BlockOrder {
   /// Accesses to the block's shared memory from before this time cannot race any more.
   Time shared_floor() const { return opened != 0 ? opened : last_barrier; }
-  /// From now on, others than the block's own threads may use its shared memory.
-  void open_shared_memory() { opened = shared_floor(); }
 
   Time started = 0;
   Time last_barrier = 0;
-  Time opened = 0;
-  Clock acquired;
-  Clock fenced_for_block, fenced_for_device;
+  Time opened = 0;  ///< Since when others than its own threads may use its shared memory.
+  Knowledge common;
   Clock fenced_for_copies;  ///< By fence.proxy.async.
   bool has_fenced = false;
-  Releases releases;
+  Releases for_block, for_cluster;  ///< A cluster's are those of its first block.
+  Visits visits;
+  std::vector<WarpOrder> warps;
 };
 
-/// The device's logical time, and who each thread of the current era is. An era ends when a launch
-/// comes after all earlier work: nothing from before can race any more.
-class Timeline {
+/// One word that strong accesses use, in global memory or in the shared memory of some block.
+u64 place_of(const Request& request, int lane);
+
+class Ordering {
  public:
-  static constexpr u32 kMaxBlocks = 1U << 22;
+  BlockOrder& of(const Block& block);
+  WarpOrder& of(const Warp& warp);
 
-  Time now() const { return now_; }
-  Time era_start() const { return era_start_; }
-  Time tick();
+  void start(Block& block);
+  void meet(Warp& warp, LaneMask lanes);
+  void exchange(Warp& warp, LaneMask lanes);
+  void meet(Block& block);
+  void fence(Warp& warp, LaneMask lanes, Fence fence);
+  void acquire(Warp& warp, LaneMask lanes, const Clock& clock);
 
-  /// A grid from the host starts, knowing `known`; and later completes with all its descendants.
-  /// Opening gives true if the grid comes after all work so far. Transfers count as grids here.
-  bool open_host_grid(const Clock& known);
-  void close_host_grid(u32 grid, const Clock& known);
-  void forget_open_grids() { open_grids_ = 0; }
+  /// The two halves of a strong access. A read takes what was released at its address.
+  void read_releases(const Request& request, LaneMask took_lock);
+  void release(const Request& request);
 
-  u32 add_grid(const std::string& kernel, Dim3 grid, Dim3 block);
-  /// The blocks of a cluster must be added in a row, by rank.
-  u32 add_block(u32 grid, u32 index, u32 rank = 0);
-  /// A name for asynchronous work that ends in order. It is a warp of its own, in no real block.
-  ThreadId add_agent(ThreadId starter, AgentKind kind = AgentKind::Copy);
-  bool is_wgmma(ThreadId agent) const;
-  /// For messages: "copy" or "wgmma".
-  const char* work_of(ThreadId agent) const { return is_wgmma(agent) ? "wgmma" : "copy"; }
-  u32 cluster_of(ThreadId thread) const {
-    return block_of(thread) - blocks_[block_of(thread)].rank;
-  }
-  u32 grid_of(ThreadId thread) const { return blocks_[block_of(thread)].grid; }
-  Witness witness(ThreadId thread, SiteId site) const;
-  Witness witness(const AccessRecord& record) const {
-    return witness(record.thread, site_of(record));
-  }
-  SiteId site_of(const AccessRecord& record) const {
-    return record.flags & kNoted ? notes[record.site].site : record.site;
-  }
-  /// Whether the access is among those that the clock knows of.
-  bool covers(const Clock& clock, const AccessRecord& record) const;
+  /// All that is known to have happened before this point of any of the lanes.
+  Clock known_to(Warp& warp, LaneMask lanes);
+  /// What the lanes have fenced, or know to be fenced, for the threads of a scope.
+  Clock fenced_by(const Warp& warp, LaneMask lanes, Scope scope);
+  /// What any of the lanes has acquired.
+  Clock acquired_by(const Warp& warp, LaneMask lanes);
 
-  Releases releases;
-  ValueNotes notes;
+  /// Whether an access to the same memory comes before one lane of the request.
+  bool happens_before(const AccessRecord& earlier, const Request& request, int lane);
 
  private:
-  struct GridEntry {
-    std::string kernel;
-    Dim3 grid, block;
-  };
-  struct BlockEntry {
-    u32 grid, index, rank;
-  };
-  struct AgentEntry {
-    ThreadId starter;
-    AgentKind kind;
-  };
+  Releases& releases_of(const Warp& warp, u32 tier);
 
-  Time now_ = 1;
-  Time era_start_ = 1;
-  u32 open_grids_ = 0;
-  std::vector<std::pair<u32, Time>> not_awaited_;  ///< Completed grids that no launch has followed.
-  std::vector<GridEntry> grids_;
-  std::vector<BlockEntry> blocks_;
-  std::unordered_map<ThreadId, AgentEntry> agents_;
-  ThreadId next_agent_ = 0;
+  std::deque<BlockOrder> blocks_;  ///< By Block::slot.
+  Releases for_device_;
+  Time era_ = 0;  ///< Of `for_device_`.
 };
-
-bool happens_before(const AccessRecord& earlier, const Warp& warp, int lane);
-
-/// All that is known to have happened before this point of the warp.
-Clock known_to(Warp& warp);
-
-void order_lanes(Warp& warp, LaneMask lanes);
-void fence(Warp& warp, bool block_scope);
-
-/// A strong access to `address`. A store or update publishes what has been fenced. A load or update
-/// takes what was published, even with no fence after it, as much working code has none.
-/// `owner` is the block whose shared memory holds the address, and null for global memory.
-void release_at(Warp& warp, u64 address, Block* owner);
-void acquire_at(Warp& warp, u64 address, const Block* owner);
 
 }  // namespace sim

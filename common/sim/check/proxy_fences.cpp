@@ -2,6 +2,7 @@
 
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/support/text.hpp"
 
 namespace sim {
@@ -13,11 +14,9 @@ constexpr const char* kWgmmaCure =
 
 }  // namespace
 
-void fence_for_copies(Warp& warp) { warp.block.order.fenced_for_copies.join(known_to(warp)); }
-
-void check_proxy_fence(const Request& request) {
+void check_proxy_fence(Ordering& ordering, const Request& request) {
   const Warp& warp = request.warp;
-  const BlockOrder& order = warp.block.order;
+  const BlockOrder& order = ordering.of(warp.block);
   Device& device = warp.device;
   const History& history = request.region->history;
   const bool is_wgmma = device.timeline.is_wgmma(request.agent);
@@ -34,7 +33,7 @@ void check_proxy_fence(const Request& request) {
           continue;
         }
         // A store that is not even ordered has been reported as a race.
-        if (!happens_before(store, warp, request.starter)) return;
+        if (!ordering.happens_before(store, request, lane)) return;
         const Witness other = device.timeline.witness(store);
         return device.report.add(
             {Problem::MissingProxyFence,

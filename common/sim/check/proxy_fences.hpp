@@ -2,13 +2,11 @@
 // It sees what threads have stored only after a fence between the two.
 #pragma once
 
-#include "sim/memory/request.hpp"
+#include "sim/check/ordering.hpp"
 
 namespace sim {
 
-void fence_for_copies(Warp& warp);
-
 /// For a read of shared memory by a bulk copy or a wgmma, after check_races.
-void check_proxy_fence(const Request& request);
+void check_proxy_fence(Ordering& ordering, const Request& request);
 
 }  // namespace sim

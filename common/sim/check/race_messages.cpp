@@ -38,12 +38,29 @@ const char* cure_for(const Request& request, const AccessRecord& earlier) {
   if (request.agent != kNoAgent) {
     return "Start a copy only after a barrier that all earlier users of its memory have passed.";
   }
+  const u32 flags = request.instruction.memory.flags;
+  const u32 either = flags | earlier.flags, both = flags & earlier.flags;
+  const bool same_block = block_of(earlier.thread) == block_of(me);
+  if ((both & kStrong) && (either & (kBlockScope | kClusterScope)) && !same_block) {
+    return "An atomic is atomic only among the threads of its scope, and these two do not share "
+           "the narrower one. Give both the scope of the device.";
+  }
+  if ((either & kAtomicUpdate) && !(both & kWrites) && !(both & kStrong)) {
+    return "Others may change the word between a plain load and an atomic, and then an update is "
+           "lost. Use the value that the atomic itself returns, or read the word only after a "
+           "barrier or in a later kernel.";
+  }
+  if ((either & kVolatile) && !same_block) {
+    return "volatile only makes each access go to memory: it neither orders data before a flag nor "
+           "makes an update atomic. The thread that wrote the data must call __threadfence() "
+           "before the flag is set. A lock also needs __threadfence() after it is taken.";
+  }
   if (warp_of(earlier.thread) == warp_of(me)) {
     return "The threads of a warp do not run in lockstep. Put a barrier between the two accesses "
            "(__syncwarp() will do if only one warp is involved), or use atomics if several "
            "threads update one word.";
   }
-  if (block_of(earlier.thread) == block_of(me)) {
+  if (same_block) {
     return "Put __syncthreads() between the two accesses, or use atomics if several threads "
            "update one word.";
   }
@@ -89,6 +106,15 @@ void report_race(const Request& request, int lane, const AccessRecord& earlier) 
            : text(mine, who, " ", verb(earlier.flags, true), " at ", place,
                   ". Nothing orders the two."),
        where, other, cure_for(request, earlier)});
+}
+
+void note_filter(const Request& request, const AccessRecord& earlier) {
+  Device& device = request.warp.device;
+  device.report.add_note(
+      earlier.flags & kFilterRead ? device.timeline.site_of(earlier) : request.warp.site(),
+      "This plain load races with atomics on the same word. That does no harm here, because a "
+      "stale value only lets through an atomic that changes nothing. A relaxed load through "
+      "cuda::atomic_ref would do the same without the race.");
 }
 
 }  // namespace sim

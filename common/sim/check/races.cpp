@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/check/block_lifetime.hpp"
 #include "sim/check/race_messages.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
@@ -12,21 +11,25 @@ namespace {
 
 class RaceCheck {
  public:
-  RaceCheck(const Request& request, NoteId note)
-      : request_(request),
+  RaceCheck(Ordering& ordering, const Request& request, NoteId note)
+      : ordering_(ordering),
+        request_(request),
         warp_(request.warp),
         history_(request.region->history),
         shared_(request.space == Space::Shared),
         flags_(request.instruction.memory.flags),
         block_(warp_.block.serial),
-        last_barrier_(warp_.block.order.last_barrier),
-        floor_(shared_ ? request.owner->order.shared_floor() : warp_.device.timeline.era_start()),
+        last_barrier_(ordering.of(warp_.block).last_barrier),
+        floor_(shared_ ? ordering.of(*request.owner).shared_floor()
+                       : warp_.device.timeline.era_start()),
         mine_{warp_.device.timeline.now(), 0, 0, flags_} {
     mine_.site = note != kNoNote ? note : warp_.site();
     if (note != kNoNote) mine_.flags |= kNoted;
     if (request.agent != kNoAgent) mine_.flags |= kAsync;
-    if ((flags_ & kStrong) && (flags_ & kWrites) && warp_.block.order.has_fenced)
-      mine_.flags |= kPublishes;
+    // A time of its own tells which reads came before a strong store, and which have seen it.
+    if ((flags_ & (kStrong | kWrites | kAtomicUpdate)) == (kStrong | kWrites)) {
+      mine_.time = warp_.device.timeline.tick();
+    }
     history_.prepare(request.region->size, request.instruction.memory.bytes, floor_);
   }
 
@@ -39,11 +42,12 @@ class RaceCheck {
       });
     } else if (flags_ & kWrites) {
       history_.last_store = mine_.time;
+      const bool was_updated = history_.last_update >= floor_;
       for_each_cell([&](int lane, u64 cell) {
-        if (resets_own_counter(cell)) {
-          check(history_.stores[cell], lane);
-        } else if (!has_lane(silent, lane)) {
+        if (!has_lane(silent, lane)) {
           check_all(lane, cell);
+        } else if (was_updated) {
+          check_counting(lane, cell);
         }
         history_.stores[cell] = mine_;
       });
@@ -55,12 +59,13 @@ class RaceCheck {
     } else {
       const bool was_stored = history_.last_store >= floor_;
       for_each_cell([&](int lane, u64 cell) {
-        if (was_stored) check(history_.stores[cell], lane);
+        if (was_stored) check(history_.stores[cell], lane, cell);
         remember_shared_use(cell);
       });
     }
-    if (shared_ && (request_.owner != &warp_.block || (flags_ & kAsync)))
-      note_visit(request_, mine_);
+    if (shared_ && (request_.owner != &warp_.block || (flags_ & kAsync))) {
+      note_visit(ordering_, request_, mine_);
+    }
   }
 
  private:
@@ -84,44 +89,79 @@ class RaceCheck {
            (record.time < last_barrier_ && block_of(record.thread) == block_);
   }
 
-  /// Many threads may read or atomically update a cell at once, and there is room for two. Keeping
-  /// the latest and the one farthest from it leaves a witness against nearly any later store.
+  /// Many threads may read or atomically update a cell at once, and there is room for two. One
+  /// is the latest. The other is of another kind if there has been one, since it races with other
+  /// accesses, and otherwise the farthest from the latest.
   void remember_shared_use(u64 cell) {
     AccessRecord& latest = history_.latest[cell];
-    if (!is_settled(latest)) {
+    if (latest.time >= floor_ && (is_other_kind(latest) || !is_settled(latest))) {
       AccessRecord& earlier = history_.earlier[cell];
-      if ((latest.thread ^ mine_.thread) >= (earlier.thread ^ mine_.thread) ||
-          is_settled(earlier)) {
-        earlier = latest;
-      }
+      if (is_better_witness(latest, earlier)) earlier = latest;
     }
     latest = mine_;
   }
 
-  /// The thread that draws the last ticket may reset the counter: its atomic followed all others.
-  bool resets_own_counter(u64 cell) const {
-    if (shared_ || history_.last_update < floor_) return false;
-    const AccessRecord& latest = history_.latest[cell];
-    return latest.time >= floor_ && latest.thread == mine_.thread && (latest.flags & kAtomicUpdate);
+  bool is_other_kind(const AccessRecord& record) const {
+    return ((record.flags ^ flags_) & (kWrites | kStrong | kDataRead | kBlockScope)) != 0;
+  }
+
+  bool is_better_witness(const AccessRecord& one, const AccessRecord& other) const {
+    if (other.time < floor_) return true;
+    if (is_other_kind(one) != is_other_kind(other)) return is_other_kind(one);
+    if (is_settled(one) != is_settled(other)) return is_settled(other);
+    return (one.thread ^ mine_.thread) >= (other.thread ^ mine_.thread);
   }
 
   void check_all(int lane, u64 cell) {
-    check(history_.stores[cell], lane);
-    check(history_.latest[cell], lane);
-    check(history_.earlier[cell], lane);
+    check(history_.stores[cell], lane, cell);
+    check(history_.latest[cell], lane, cell);
+    check(history_.earlier[cell], lane, cell);
   }
 
-  void check(const AccessRecord& record, int lane) {
-    if (!is_settled(record) && conflicts_with(record)) check_order(record, lane);
+  /// Storing the value that is there disturbs no read and no other store. But between two
+  /// additions that cancel, it would have made a difference.
+  void check_counting(int lane, u64 cell) {
+    for (const AccessRecord* record : {&history_.latest[cell], &history_.earlier[cell]}) {
+      if ((record->flags & (kAtomicUpdate | kIdempotent)) == kAtomicUpdate) {
+        check(*record, lane, cell);
+      }
+    }
   }
 
-  [[gnu::noinline]] void check_order(const AccessRecord& record, int lane) const {
-    if (happens_before(record, warp_, request_.thread_lane(lane))) return;
+  void check(const AccessRecord& record, int lane, u64 cell) {
+    if (!is_settled(record) && conflicts_with(record)) check_order(record, lane, cell);
+  }
+
+  [[gnu::noinline]] void check_order(const AccessRecord& record, int lane, u64 cell) const {
+    if (ordering_.happens_before(record, request_, lane) || has_seen(record, lane, cell)) return;
     if ((record.flags & mine_.flags & kNoted) &&
         warp_.device.timeline.notes.order_is_immaterial(record.site, mine_.site)) {
       return;
     }
+    if ((record.flags & flags_ & kStrong) && ((record.flags | flags_) & kFilterRead) &&
+        is_in_scope(record)) {
+      return note_filter(request_, record);
+    }
     report_race(request_, lane, record);
+  }
+
+  /// All threads agree on the order of the strong writes to one word. So a thread that has looked
+  /// at the word comes after those before it: the one that draws the last ticket may reset the
+  /// counter.
+  bool has_seen(const AccessRecord& record, int lane, u64 cell) const {
+    const AccessRecord& look = history_.latest[cell];
+    return (record.flags & (kStrong | kWrites)) == (kStrong | kWrites) && &record != &look &&
+           (look.flags & (kStrong | kDataRead | kResultUnused)) == kStrong &&
+           record.time <= look.time && is_in_scope(record) &&
+           ordering_.happens_before(look, request_, lane);
+  }
+
+  bool is_in_scope(const AccessRecord& record) const {
+    const u32 either = flags_ | record.flags;
+    if (either & kBlockScope) return block_of(record.thread) == block_of(mine_.thread);
+    const Timeline& timeline = warp_.device.timeline;
+    return !(either & kClusterScope) ||
+           timeline.cluster_of(record.thread) == timeline.cluster_of(mine_.thread);
   }
 
   bool conflicts_with(const AccessRecord& record) const {
@@ -129,22 +169,18 @@ class RaceCheck {
     const u32 both = flags_ & record.flags;
     const bool same_warp = warp_of(record.thread) == warp_of(mine_.thread);
     if (!(either & kWrites)) return false;
-    if (both & kStrong) {
-      if ((either & kBlockScope) && block_of(record.thread) != block_of(mine_.thread)) return true;
-      const Timeline& timeline = warp_.device.timeline;
-      if ((either & kClusterScope) &&
-          timeline.cluster_of(record.thread) != timeline.cluster_of(mine_.thread)) {
-        return true;
-      }
-      if (!(both & kVolatile) || (either & kInLibrary)) return false;
-      // Volatile is fine for a flag. It does not stop lost updates, nor keep a warp in lockstep.
-      return (both & kWrites) || (shared_ && same_warp && !warp_.block.order.has_fenced);
-    }
-    // Hash tables and union-find read freely what they only ever change by compare-and-swap.
-    if (!shared_ && (either & kCompareAndSwap) && !(both & kWrites)) return false;
-    return !(same_warp && (both & kInLibrary));
+    if (!(both & kStrong)) return !(same_warp && (both & kInLibrary));
+    if (!is_in_scope(record)) return true;
+    if (either & kInLibrary) return false;
+    // Volatile is fine for a flag. It does not publish data, stop lost updates, or keep a warp in
+    // lockstep.
+    if (either & (kDataRead | kFilterRead)) return true;
+    if (both & kWrites)
+      return (both & kVolatile) || ((either & kVolatile) && (either & kResultUnused));
+    return (both & kVolatile) && shared_ && same_warp && !ordering_.of(warp_.block).has_fenced;
   }
 
+  Ordering& ordering_;
   const Request& request_;
   Warp& warp_;
   History& history_;
@@ -158,36 +194,8 @@ class RaceCheck {
 
 }  // namespace
 
-void check_races(const Request& request, LaneMask silent, NoteId note) {
-  if (request.space != Space::Shared && request.space != Space::Global) return;
-  Warp& warp = request.warp;
-  const MemoryAccess& access = request.instruction.memory;
-  const bool strong = (access.flags & kStrong) != 0;
-  const bool writes = (access.flags & kWrites) != 0;
-  const bool reads = !writes || (access.flags & kAtomicUpdate) != 0;
-  const auto for_each_address = [&](auto visit) {
-    u64 previous = 0;
-    for (const int lane : Lanes{request.lanes}) {
-      if (request.addresses[lane] != previous) visit(previous = request.addresses[lane]);
-    }
-  };
-
-  if (strong && reads) {
-    u64 polled = 0;
-    const bool any_released =
-        !(request.owner ? *request.owner : warp.block).order.releases.empty() ||
-        !warp.device.timeline.releases.empty();
-    for_each_address([&](u64 address) {
-      polled = mix(polled, address);
-      if (any_released) acquire_at(warp, address, request.owner);
-    });
-    warp.note_poll(polled, request.region->host_can_access());
-  }
-  RaceCheck(request, note).run(silent);
-  if (access.releases) fence(warp, (access.flags & kBlockScope) != 0);
-  if (strong && writes && warp.block.order.has_fenced) {
-    for_each_address([&](u64 address) { release_at(warp, address, request.owner); });
-  }
+void check_races(Ordering& ordering, const Request& request, const Effect& effect) {
+  RaceCheck(ordering, request, effect.note).run(effect.silent);
 }
 
 }  // namespace sim

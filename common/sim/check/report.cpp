@@ -48,8 +48,9 @@ Description description_of(Problem problem) {
     case Problem::GlobalRace:
       return {"global-race",
               "Blocks run in any order. Give each thread its own element, use atomics, or split "
-              "the work into two kernels. Data passed by a flag needs __threadfence() before the "
-              "flag is set."};
+              "the work into two kernels. Data passed by a flag or a lock needs a release in the "
+              "thread that wrote it and an acquire in the one that reads it: __threadfence() "
+              "before the flag is set, and again after it is seen."};
     case Problem::DivergentBarrier:
       return {"divergent-barrier",
               "Every thread of the block must reach the same __syncthreads(). Move it out of the "
@@ -109,6 +110,16 @@ Description description_of(Problem problem) {
       return {"bad-register-count",
               "setmaxnreg.inc cannot lower the count, and setmaxnreg.dec cannot raise it. A kernel "
               "starts with the count that ptxas -v prints, which __launch_bounds__ decides."};
+    case Problem::WrongStream:
+      return {"wrong-stream",
+              "Pass `stream` to every launch, as in <<<blocks, threads, 0, stream>>>, and to every "
+              "asynchronous copy, fill and graph launch. The default stream does not wait for it. "
+              "A stream of your own must wait for an event in `stream` first, and `stream` for an "
+              "event in yours at the end."};
+    case Problem::HostRace:
+      return {"host-race",
+              "Launches and asynchronous copies only queue work. Wait for its stream or for an "
+              "event before the host uses the same managed or pinned memory."};
   }
   return {"", ""};
 }
@@ -142,6 +153,7 @@ void Report::add(Finding finding) {
   if (!is_new(finding.problem, where.site, other)) return;
   seen_.insert({finding.problem, std::min(where.site, other), std::max(where.site, other)});
   if (finding.cure.empty()) finding.cure = description_of(finding.problem).cure;
+  finding.schedule = schedule;
 
   if (where.site != 0) unread_ += text(sites_[where.site].file, ":", sites_[where.site].line, ": ");
   unread_ += text(name_of(finding.problem), ": ", finding.message, "\n");
@@ -149,6 +161,7 @@ void Report::add(Finding finding) {
     unread_ +=
         text("  In ", where.kernel, ", block ", where.block, ", thread ", where.thread, ".\n");
   }
+  if (schedule) unread_ += text("  Under the schedule '", schedule, "'.\n");
   unread_ += text("  ", finding.cure, "\n");
   // A read that wins a race finds nothing there yet. The race is the cause, so it stands alone.
   if (finding.problem == Problem::SharedRace || finding.problem == Problem::GlobalRace) {
@@ -175,6 +188,12 @@ void Report::add_unsupported(const std::string& what, SiteId site) {
       text("unsupported: ", what, "\n  This is a limit of the simulator, not a bug found.\n");
 }
 
+void Report::add_note(SiteId site, const char* message) {
+  if (!notes_.try_emplace(site, message).second) return;
+  if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
+  unread_ += text("note: ", message, "\n");
+}
+
 std::string Report::unread_text() { return std::exchange(unread_, {}); }
 
 void Report::clear() {
@@ -183,6 +202,7 @@ void Report::clear() {
   seen_.clear();
   racing_.clear();
   unsupported_.clear();
+  notes_.clear();
   launches_.clear();
   copies_.clear();
   launch_count_ = copy_count_ = graph_launch_count_ = module_load_count_ = 0;

@@ -47,6 +47,8 @@ enum class Problem : u8 {
   UnfinishedWgmma,
   MissingWgmmaFence,
   BadRegisterCount,
+  WrongStream,
+  HostRace,
 };
 
 inline constexpr const char* kStreamCure =
@@ -66,7 +68,15 @@ struct Finding {
   std::string message;
   Witness where = {};
   std::optional<Witness> other = {};
-  std::string cure = {};  ///< Empty for the problem's usual one.
+  std::string cure = {};           ///< Empty for the problem's usual one.
+  const char* schedule = nullptr;  ///< Filled in by the report.
+};
+
+/// How much the order in which a kernel's threads run can matter, if it has no data race.
+enum class Communication : u8 {
+  None,
+  Atomics,     ///< They use what atomics return, or strong loads and stores.
+  Handshakes,  ///< They also fence, acquire, release or wait.
 };
 
 struct LaunchRecord {
@@ -76,6 +86,7 @@ struct LaunchRecord {
   u32 registers, stack_bytes;
   u64 stream;
   bool from_device, from_graph;
+  Communication communication;
 };
 
 struct CopyRecord {
@@ -102,16 +113,22 @@ class Report {
   void add(LaunchRecord launch);
   void add(const CopyRecord& copy);
   void add_unsupported(const std::string& what, SiteId site = 0);
+  /// For what is harmless as it stands, but worth knowing. One is kept for each line.
+  void add_note(SiteId site, const char* message);
   void note_graph_launch() { ++graph_launch_count_; }
   void note_module_load() { ++module_load_count_; }
   void note_timing() { timed_ = true; }
 
+  std::size_t finding_count() const { return seen_.size(); }
   bool was_timed() const { return timed_; }
   bool has_unread() const { return !unread_.empty(); }
   std::string json() const;
   /// The findings and limits that this function has not returned before.
   std::string unread_text();
   void clear();
+
+  /// The name of the schedule that findings come from now, unless that is the usual one.
+  const char* schedule = nullptr;
 
  private:
   using FindingKey = std::tuple<Problem, SiteId, SiteId>;
@@ -123,6 +140,7 @@ class Report {
   std::set<FindingKey> seen_;
   std::set<SiteId> racing_;
   std::set<std::pair<std::string, SiteId>> unsupported_;
+  std::map<SiteId, const char*> notes_;
   std::deque<LaunchRecord> launches_;
   std::deque<CopyRecord> copies_;
   u64 launch_count_ = 0;

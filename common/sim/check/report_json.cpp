@@ -78,6 +78,8 @@ Json to_json(const LaunchRecord& launch) {
   entry["stream"] = launch.stream;
   entry["from_device"] = launch.from_device;
   entry["from_graph"] = launch.from_graph;
+  entry["communication"] =
+      std::array{"none", "atomics", "handshakes"}[static_cast<u8>(launch.communication)];
   return entry;
 }
 
@@ -96,7 +98,7 @@ Json to_json(const CopyRecord& copy) {
 
 std::string Report::json() const {
   Json root;
-  for (const char* list : {"findings", "unsupported", "launches", "copies", "lines"}) {
+  for (const char* list : {"findings", "notes", "unsupported", "launches", "copies", "lines"}) {
     root[list] = Json::array();
   }
   for (const Finding& finding : findings_) {
@@ -104,8 +106,14 @@ std::string Report::json() const {
     entry["kind"] = name_of(finding.problem);
     entry["message"] = finding.message;
     entry["cure"] = finding.cure;
+    if (finding.schedule) entry["schedule"] = finding.schedule;
     put_witness(entry, finding.where, sites_[finding.where.site]);
     if (finding.other) put_witness(entry["other"], *finding.other, sites_[finding.other->site]);
+  }
+  for (const auto& [site, message] : notes_) {
+    Json& entry = root["notes"].emplace_back();
+    entry["message"] = message;
+    put_site(entry, sites_[site]);
   }
   for (const auto& [what, site] : unsupported_) {
     Json& entry = root["unsupported"].emplace_back();

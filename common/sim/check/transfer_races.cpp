@@ -21,8 +21,11 @@ void report_race(Device& device, const AccessRecord& record, const Region& regio
 
 }  // namespace
 
-void check_transfer(Device& device, Region& region, u64 offset, u64 bytes, bool writes) {
-  const Task& task = device.scheduler.running();
+void check_transfer(Device& device, const Transfer& transfer) {
+  const Task& task = transfer.task;
+  Region& region = transfer.region;
+  const u64 offset = transfer.offset, bytes = transfer.bytes;
+  const bool writes = transfer.writes;
   // Most transfers have the device to themselves, and their history would only cost memory.
   if (!task.may_overlap) return;
   Timeline& timeline = device.timeline;

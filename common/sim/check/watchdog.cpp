@@ -8,6 +8,7 @@ namespace sim {
 
 void Watchdog::inspect(Warp& warp, int lane) {
   const Device& device = warp.device;
+  if (device.ration && device.steps > device.ration->last_step) device.ration->give_up();
   if (device.changes != changes_seen_) {
     changes_seen_ = device.changes;
     steps_at_last_change_ = steps;

@@ -7,8 +7,12 @@
 namespace sim {
 namespace {
 
-// Shared memory starts as something that makes a result visibly wrong, as stale data would.
-constexpr u8 kStaleByte = 0x7b;
+u32 take_slot(Device& device) {
+  if (device.free_block_slots.empty()) return device.block_slots++;
+  const u32 slot = device.free_block_slots.back();
+  device.free_block_slots.pop_back();
+  return slot;
+}
 
 }  // namespace
 
@@ -18,6 +22,7 @@ Block::Block(Grid& grid, Cluster& cluster, u32 rank)
       rank(rank),
       in_cluster(grid.launch.cluster().volume() > 1),
       thread_count(static_cast<u32>(grid.launch.block.volume())),
+      slot(take_slot(grid.device)),
       shared(Region::Kind::Private, grid.initial_shared_state().size()) {
   for (u32 index = 0; index * kWarpSize < thread_count; ++index) {
     turn_order_.push_back(&warps.emplace_back(*this, index));
@@ -26,22 +31,18 @@ Block::Block(Grid& grid, Cluster& cluster, u32 rank)
   }
 }
 
+Block::~Block() { grid.device.free_block_slots.push_back(slot); }
+
 void Block::start(Dim3 at) {
   Device& device = grid.device;
   position = at;
-  serial =
-      device.timeline.add_block(grid.id, static_cast<u32>(grid.launch.grid.index_of(at)), rank);
+  serial = device.timeline.add_block(grid.id, grid.launch.grid.index_of(at), rank);
   std::memset(shared.data, kStaleByte, shared.size);
   std::memcpy(shared.state.data(), grid.initial_shared_state().data(), shared.size);
-  order = {};
-  order.started = order.last_barrier = device.timeline.tick();
-  if (in_cluster) order.open_shared_memory();
-  order.acquired = grid.task.known;
   watchdog = {};
   last_child.reset();
   stored_undefined.clear();
   mbarriers.clear();
-  visits.clear();
   unawaited_copies = cluster_phases_seen = 0;
   live_threads_ = thread_count;
   for (Barrier& barrier : barriers_) {
@@ -52,15 +53,15 @@ void Block::start(Dim3 at) {
     group.agent = kNoAgent;
     group.registers = grid.launch.kernel->resources.registers_at_start;
   }
-  for (std::size_t count = turn_order_.size(); count > 1; --count) {
-    std::swap(turn_order_[count - 1], turn_order_[device.random.below(count)]);
-  }
+  grid.turns.arrange(turn_order_, &Warp::index);
+  device.observers.tell(&Observer::block_started, *this);
 }
 
 bool Block::run() {
-  yielded = false;
+  yielded = interrupted = false;
   bool progressed = false;
-  for (bool any_ran = true; any_ran && live_threads_ > 0 && !yielded; progressed |= any_ran) {
+  for (bool any_ran = true; any_ran && live_threads_ > 0 && !yielded && !interrupted;
+       progressed |= any_ran) {
     any_ran = false;
     for (Warp* warp : turn_order_) {
       if (!warp->can_run()) continue;

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "sim/check/block_lifetime.hpp"
 #include "sim/check/watchdog.hpp"
 #include "sim/exec/warp.hpp"
 #include "sim/exec/warpgroup.hpp"
@@ -27,11 +26,12 @@ enum BarrierMode : u32 {
 class Block {
  public:
   Block(Grid& grid, Cluster& cluster, u32 rank);
+  ~Block();
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
   void start(Dim3 at);
-  /// Runs until all threads have exited, or wait for another block. False if none could run at all.
+  /// Runs until all threads have exited, or it is another block's turn. False if none could run.
   bool run();
   bool has_exited() const { return live_threads_ == 0; }
   /// Throws Fault if threads wait for others of this block. Call it when none can run.
@@ -49,21 +49,21 @@ class Block {
   const u32 rank;
   const bool in_cluster;  ///< With other blocks.
   const u32 thread_count;
+  const u32 slot;  ///< Small, and unique among the blocks that exist. Observers keep state by it.
   Dim3 position;
   u32 serial = 0;
   Region shared;
   std::deque<Warp> warps;
   std::vector<Warpgroup> warpgroups;
-  BlockOrder order;
   Watchdog watchdog;
-  bool yielded = false;
+  bool yielded = false;      ///< A thread waits for another.
+  bool interrupted = false;  ///< The schedule wants others to run.
   /// Where undefined values in shared and local memory first came from, by their state bytes.
   std::unordered_map<const u8*, const Instruction*> stored_undefined;
   std::shared_ptr<Task> last_child;         ///< In the block's default stream.
   std::map<u64, MbarrierRecord> mbarriers;  ///< By address.
   u32 unawaited_copies = 0;
   u32 cluster_phases_seen = 0;  ///< Of the cluster's barrier, by any thread of the block.
-  Visits visits;
 
  private:
   struct Barrier {
@@ -78,7 +78,6 @@ class Block {
 
   bool is_complete(const Barrier& barrier) const;
   void release(Barrier& barrier);
-  void order_all_threads();
   void check_exited_threads(const Barrier& barrier);
 
   u32 live_threads_ = 0;

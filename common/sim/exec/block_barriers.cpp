@@ -74,7 +74,7 @@ void Block::arrive_at_barrier(Warp& warp, const Instruction& instruction, LaneMa
   barrier.arrived[warp.index] |= lanes;
   if (instruction.variant & kBarrierCounted) {
     barrier.expected = static_cast<u32>(warp.row(instruction.in[1])[lane]);
-    barrier.known.join(known_to(warp));
+    grid.device.observers.tell(&Observer::signalled, warp, lanes, barrier.known, true);
   }
   if (instruction.variant & kReduces) {
     barrier.true_predicates += std::popcount(warp.predicate(instruction.in.back()) & lanes);
@@ -92,7 +92,7 @@ void Block::note_exit(Warp& warp, LaneMask lanes) {
   for (Barrier& barrier : barriers_) {
     if (barrier.first && is_complete(barrier)) release(barrier);
   }
-  if (live_threads_ == 0 && !visits.empty()) check_visits_are_over(*this);
+  if (live_threads_ == 0) grid.device.observers.tell(&Observer::block_ended, *this);
   cluster.note_exit(warp, lanes);
 }
 
@@ -109,7 +109,7 @@ bool Block::is_complete(const Barrier& barrier) const {
 void Block::release(Barrier& barrier) {
   if (barrier.expected == 0) {
     if (live_threads_ < thread_count) check_exited_threads(barrier);
-    order_all_threads();
+    grid.device.observers.tell(&Observer::block_met, *this);
   }
   for (Warp& warp : warps) {
     std::erase_if(warp.at_barrier, [&](const Path& path) {
@@ -117,22 +117,14 @@ void Block::release(Barrier& barrier) {
       if (&barriers_[number % barriers_.size()] != &barrier) return false;
       if (path.at->variant & kReduces)
         deliver_reduction(path, barrier.true_predicates, barrier.threads);
-      warp.order.acquired.join(barrier.known);
+      if (barrier.expected != 0) {
+        grid.device.observers.tell(&Observer::awaited, warp, path.lanes, barrier.known);
+      }
       warp.resume({path.at + 1, path.frame, path.lanes});
       return true;
     });
   }
   barrier = {};
-}
-
-void Block::order_all_threads() {
-  order.last_barrier = grid.device.timeline.tick();
-  for (Warp& warp : warps) {
-    order.acquired.join(warp.order.acquired);
-    warp.order.acquired = {};
-    order.fenced_for_block.join(warp.order.fenced_for_block);
-    order.fenced_for_device.join(warp.order.fenced_for_device);
-  }
 }
 
 void Block::check_exited_threads(const Barrier& barrier) {

@@ -21,7 +21,8 @@ Cluster::Cluster(Grid& grid) : grid_(grid) {
   }
 }
 
-void Cluster::start(u32 index) {
+void Cluster::start(u64 index, Turn first_turn) {
+  turn = first_turn;
   position = grid_.clusters.position_of(index);
   const Dim3 shape = grid_.launch.cluster();
   live_threads_ = arrived_threads_ = completed_phases_ = 0;
@@ -32,24 +33,25 @@ void Cluster::start(u32 index) {
                  position.z * shape.z + inside.z});
     live_threads_ += block.thread_count;
   }
-  for (std::size_t count = turn_order_.size(); count > 1; --count) {
-    std::swap(turn_order_[count - 1], turn_order_[grid_.device.random.below(count)]);
-  }
+  grid_.turns.arrange(turn_order_, &Block::rank);
 }
 
-bool Cluster::run() {
-  for (bool yielded = false; live_threads_ > 0 && !yielded;) {
-    bool any_ran = false;
+Cluster::Pause Cluster::run() {
+  while (true) {
+    bool any_ran = false, yielded = false, interrupted = false;
     for (Block* block : turn_order_) {
       any_ran |= block->run();
       yielded |= block->yielded;
+      interrupted |= block->interrupted;
     }
+    if (live_threads_ == 0) return Pause::Finished;
+    if (yielded) return Pause::Waiting;
+    if (interrupted) return Pause::Interrupted;
     if (any_ran) continue;
     // Had all threads reached the cluster's barrier, it would have opened.
     for (Block& block : blocks) block.fail_if_stuck();
     unsupported("a cluster whose threads all wait, for no reason that can be named");
   }
-  return live_threads_ == 0;
 }
 
 void Cluster::arrive(Warp& warp, LaneMask lanes, bool releases) {
@@ -60,8 +62,7 @@ void Cluster::arrive(Warp& warp, LaneMask lanes, bool releases) {
   }
   ++warp.current->counters->barriers;
   ++warp.device.changes;
-  known_now_.join(releases ? known_to(warp) : warp.order.fenced_for_block);
-  known_now_.join(warp.block.order.fenced_for_block);
+  warp.device.observers.tell(&Observer::signalled, warp, lanes, known_now_, releases);
   warp.owes_cluster_wait |= lanes;
   warp.arrived_in_cluster |= lanes;
   arrived_threads_ += std::popcount(lanes);
@@ -86,7 +87,9 @@ void Cluster::note_exit(Warp& warp, LaneMask lanes) {
   live_threads_ -= std::popcount(lanes);
   arrived_threads_ -= std::popcount(lanes & warp.arrived_in_cluster);
   warp.arrived_in_cluster &= ~lanes;
-  if (warp.block.in_cluster) known_now_.join(known_to(warp));
+  if (warp.block.in_cluster) {
+    warp.device.observers.tell(&Observer::signalled, warp, lanes, known_now_, true);
+  }
   complete_if_all_arrived();
 }
 
@@ -105,7 +108,7 @@ void Cluster::complete_if_all_arrived() {
 
 void Cluster::pass(Warp& warp, const Path& path) {
   warp.owes_cluster_wait &= ~path.lanes;
-  warp.order.acquired.join(known_at_completion_);
+  warp.device.observers.tell(&Observer::awaited, warp, path.lanes, known_at_completion_);
   warp.block.cluster_phases_seen = completed_phases_;
   warp.resume({path.at + 1, path.frame, path.lanes});
 }

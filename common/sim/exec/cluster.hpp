@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/exec/block.hpp"
+#include "sim/exec/turns.hpp"
 
 namespace sim {
 
@@ -12,9 +13,11 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  void start(u32 index);
-  /// Runs until all threads have exited, which gives true, or until some wait for another cluster.
-  bool run();
+  enum class Pause : u8 { Finished, Waiting, Interrupted };
+
+  void start(u64 index, Turn first_turn);
+  /// Runs until all threads have exited, some wait for another cluster, or the schedule steps in.
+  Pause run();
 
   // The two halves of barrier.cluster. Threads that have exited count as arrived.
   void arrive(Warp& warp, LaneMask lanes, bool releases);
@@ -26,6 +29,7 @@ class Cluster {
 
   std::deque<Block> blocks;  ///< By rank.
   Dim3 position;
+  Turn turn;
 
  private:
   void complete_if_all_arrived();

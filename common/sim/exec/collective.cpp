@@ -103,6 +103,7 @@ void execute(Warp& warp, const Instruction& instruction, LaneMask members) {
     if (const auto* more = gather(warp, path, path.lanes & exchange.lanes, exchange)) origin = more;
   }
   instruction.collective->compute(warp, instruction, exchange);
+  warp.device.observers.tell(&Observer::lanes_exchanged, warp, exchange.lanes);
   for (Path& path : warp.at_collective) {
     const LaneMask lanes = path.lanes & exchange.lanes;
     if (lanes == 0) continue;

@@ -26,7 +26,7 @@ void Device::record(const Launch& launch, u64 stream, bool from_device, bool fro
   report.add(LaunchRecord{kernel.name, launch.grid, launch.block, launch.cluster(),
                           kernel.static_shared_bytes + launch.dynamic_shared_bytes,
                           kernel.resources.registers, kernel.resources.stack_bytes, stream,
-                          from_device, from_graph});
+                          from_device, from_graph, kernel.communication});
 }
 
 void Device::flush_printed() {

@@ -1,9 +1,13 @@
 #pragma once
 
-#include "sim/check/ordering.hpp"
+#include "sim/check/declarations.hpp"
+#include "sim/exec/ration.hpp"
 #include "sim/exec/scheduler.hpp"
+#include "sim/exec/timeline.hpp"
+#include "sim/exec/turns.hpp"
 #include "sim/memory/global_memory.hpp"
 #include "sim/memory/texture.hpp"
+#include "sim/observers/observer.hpp"
 
 namespace sim {
 
@@ -52,6 +56,11 @@ struct Device {
   Random random;
   Limits limits;
   u64 max_block_steps = 250'000'000;
+  /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
+  std::optional<Schedule> schedule;
+  std::optional<Ration> ration;
+  Observers observers;
+  Declarations declarations;
   Report report;
   GlobalMemory memory;
   Timeline timeline;
@@ -61,6 +70,10 @@ struct Device {
   u64 changes = 0;  ///< Goes up whenever a kernel changes memory or a thread exits.
   Idleness idle;
   u64 clock = 0;
+  u64 steps = 0;        ///< Warp instructions so far, and the like amount for other work.
+  u32 block_slots = 0;  ///< See Block::slot.
+  std::vector<u32> free_block_slots;
+  std::unordered_map<const Kernel*, u32> explorations;  ///< How many launches were tried out.
   u64 heap_bytes_in_use = 0;
   std::string printed;  ///< From printf in kernels, until the host next waits.
   /// Device-side launches that have a parameter buffer but are not yet submitted, by its address.

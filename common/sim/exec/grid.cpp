@@ -12,25 +12,27 @@ namespace {
 // resident work on all of those, and should work here.
 constexpr u64 kMinResidentBlocks = 64;
 constexpr u64 kWorkspaceBytes = 64;
+constexpr u64 kPatienceOfSample = 2000;  // Yields with no change to memory.
 
 }  // namespace
 
-Grid::Grid(Device& device, Task& task)
+Grid::Grid(Device& device, Task& task, Schedule schedule)
     : device(device),
       task(task),
       launch(task.launch),
       id(device.timeline.add_grid(launch.kernel->name, launch.grid, launch.block)),
       clusters{launch.grid.x / launch.cluster().x, launch.grid.y / launch.cluster().y,
                launch.grid.z / launch.cluster().z},
-      parameters(Region::Kind::Private, launch.parameters.size(), task.launch.parameters.data()) {
+      turns(schedule, *launch.kernel, device.random),
+      parameters(Region::Kind::Private, launch.parameters.size(), task.launch.parameters.data()),
+      admission_(*this, clusters.volume()) {
   parameters.set_defined(0, parameters.size, true);
   prepare_shared_state();
   const u64 capacity = static_cast<u64>(device.model.multiprocessors) *
                        device.model.blocks_per_multiprocessor(*launch.kernel, launch.block.volume(),
                                                               launch.dynamic_shared_bytes);
-  const u64 count = std::min(clusters.volume(),
-                             std::max(capacity, kMinResidentBlocks) / launch.cluster().volume());
-  while (next_cluster_ < count) residents_.push_back({next_cluster_++, nullptr});
+  capacity_ = std::max(capacity, kMinResidentBlocks) / launch.cluster().volume();
+  admit_clusters();
   if (launch.cooperative) {
     workspace = device.memory.allocate(Region::Kind::Variable, kWorkspaceBytes);
     if (!workspace) unsupported("a cooperative launch when device memory is full");
@@ -64,25 +66,69 @@ void Grid::fail_if_warpgroup_is_stuck() const {
   }
 }
 
+void Grid::admit_clusters() {
+  for (u64 number = 0; residents_.size() < capacity_ && admission_.take(number);) {
+    residents_.push_back({number, turns.admit(), nullptr});
+  }
+}
+
+Grid::Resident& Grid::choose() {
+  if (turns.schedule() == Schedule::Seeded) {
+    return residents_[device.random.below(residents_.size())];
+  }
+  const bool wants_more = turns.wants_more_than(running_);
+  return *std::ranges::max_element(residents_, {}, [&](const Resident& resident) {
+    if (resident.cluster) return resident.cluster->turn.priority;
+    return wants_more ? resident.first_turn.priority : 0;  // Still ahead of those that wait.
+  });
+}
+
+void Grid::retire(Resident& resident) {
+  --running_;
+  spare_clusters_.push_back(std::move(resident.cluster));
+  std::swap(resident, residents_.back());
+  residents_.pop_back();
+  if (admission_.note_finished()) {
+    std::erase_if(residents_, [&](const Resident& other) {
+      return !other.cluster && other.number != 0 && other.number != clusters.volume() - 1;
+    });
+  }
+  admit_clusters();
+}
+
 bool Grid::run() {
+  const bool is_usual = turns.schedule() == Schedule::Seeded;
+  device.report.schedule = is_usual ? nullptr : kScheduleNames[static_cast<u8>(turns.schedule())];
   while (!residents_.empty()) {
-    Resident& resident = residents_[device.random.below(residents_.size())];
+    if (device.ration && device.steps > device.ration->last_step) device.ration->give_up();
+    Resident& resident = choose();
     if (!resident.cluster) {
       if (spare_clusters_.empty()) spare_clusters_.push_back(std::make_unique<Cluster>(*this));
       resident.cluster = std::move(spare_clusters_.back());
       spare_clusters_.pop_back();
-      resident.cluster->start(resident.index);
+      ++running_;
+      resident.cluster->start(
+          turns.starts_backwards() ? clusters.volume() - 1 - resident.number : resident.number,
+          resident.first_turn);
     }
-    if (!resident.cluster->run()) return false;
+    const u64 steps_before = device.steps, changes_before = device.changes;
+    const Cluster::Pause pause = resident.cluster->run();
+    if (pause == Cluster::Pause::Finished) retire(resident);
+    if (pause != Cluster::Pause::Waiting) continue;
 
-    spare_clusters_.push_back(std::move(resident.cluster));
-    if (blocks_not_started() > 0) {
-      resident.index = next_cluster_++;
-    } else {
-      std::swap(resident, residents_.back());
-      residents_.pop_back();
+    // Waiting is free, or the ration would run out before a deadlock shows.
+    if (device.ration && device.changes == changes_before) {
+      device.ration->last_step += device.steps - steps_before;
     }
+    // What it waits for may be the work of a block that was left out.
+    if (device.ration && device.ration->sampled_grids > 0 &&
+        device.idle.yields > kPatienceOfSample) {
+      device.ration->give_up();
+    }
+    turns.defer(resident.cluster->turn);
+    return false;
   }
+  device.report.schedule = nullptr;
   return true;
 }
 

@@ -2,13 +2,15 @@
 
 #include "sim/exec/cluster.hpp"
 #include "sim/exec/model.hpp"
+#include "sim/exec/ration.hpp"
 
 namespace sim {
 
-/// A running kernel. Clusters become resident in order, and the seed decides which of them runs.
+/// A running kernel. Clusters become resident one after another, and the schedule decides which
+/// of them runs.
 class Grid {
  public:
-  Grid(Device& device, Task& task);
+  Grid(Device& device, Task& task, Schedule schedule);
   ~Grid();
   Grid(const Grid&) = delete;
   Grid& operator=(const Grid&) = delete;
@@ -17,9 +19,7 @@ class Grid {
   bool run();
   /// Throws Fault if threads wait for their warpgroup. Call it when all others poll in vain.
   void fail_if_warpgroup_is_stuck() const;
-  u64 blocks_not_started() const {
-    return (clusters.volume() - next_cluster_) * launch.cluster().volume();
-  }
+  u64 blocks_not_started() const { return admission_.left() * launch.cluster().volume(); }
   const std::vector<u8>& initial_shared_state() const { return initial_shared_state_; }
 
   Device& device;
@@ -27,6 +27,7 @@ class Grid {
   const Launch& launch;
   const u32 id;
   const Dim3 clusters;
+  Turns turns;
   Region parameters;
   Region* workspace = nullptr;  ///< For the grid-wide barrier of a cooperative launch.
 
@@ -35,15 +36,21 @@ class Grid {
 
  private:
   struct Resident {
-    u32 index;
+    u64 number;  ///< In the order of starting.
+    Turn first_turn;
     std::unique_ptr<Cluster> cluster;  ///< Null until it first runs.
   };
 
   void prepare_shared_state();
+  void admit_clusters();
+  Resident& choose();
+  void retire(Resident& resident);
 
+  Admission admission_;
+  u64 capacity_ = 0;  ///< In clusters.
+  u64 running_ = 0;
   std::vector<Resident> residents_;
   std::vector<std::unique_ptr<Cluster>> spare_clusters_;
-  u32 next_cluster_ = 0;
   std::vector<u8> initial_shared_state_;
 };
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "sim/check/ordering.hpp"
+#include "sim/exec/timeline.hpp"
 #include "sim/support/text.hpp"
 
 namespace sim {
@@ -102,7 +102,8 @@ cudaError_t Model::validate(const Launch& launch) const {
               blocks_per_multiprocessor(kernel, block.volume(), launch.dynamic_shared_bytes)) {
     return cudaErrorCooperativeLaunchTooLarge;
   }
-  if (grid.volume() > Timeline::kMaxBlocks || grid.volume() * block.volume() > kMaxThreads) {
+  if (runs_whole_grids &&
+      (grid.volume() > Timeline::kMaxBlocks || grid.volume() * block.volume() > kMaxThreads)) {
     unsupported("a launch of ", kernel.name, " with ", grid.volume(), " blocks of ", block.volume(),
                 " threads; the limits are ", Timeline::kMaxBlocks, " blocks and ", kMaxThreads,
                 " threads in all");

@@ -41,6 +41,7 @@ struct Model {
   int max_blocks_per_multiprocessor = 24;
   int shared_bytes_per_multiprocessor = 100 << 10;
   int reserved_shared_bytes = 1 << 10;
+  bool runs_whole_grids = true;  ///< Otherwise no grid is too large, since a sample of it will do.
 };
 
 const char* error_name(u32 code);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sim/exec/device.hpp"
+#include "sim/exec/exploration.hpp"
 #include "sim/exec/grid.hpp"
 #include "sim/support/text.hpp"
 
@@ -30,6 +31,11 @@ cudaError_t error_for(Problem problem) {
   }
 }
 
+u64 next_serial() {
+  static u64 last = 0;
+  return ++last;
+}
+
 void mark_awaited(Task* goal) {
   for (std::vector<Task*> pending{goal}; !pending.empty();) {
     Task* task = pending.back();
@@ -41,7 +47,7 @@ void mark_awaited(Task* goal) {
 
 }  // namespace
 
-Task::Task() = default;
+Task::Task() : serial(next_serial()), root_serial(serial) {}
 
 Task::~Task() {
   // A chain of tail launches can be too long to destroy by recursion.
@@ -66,6 +72,7 @@ void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& after) {
 void Scheduler::submit_child(const TaskPtr& child, const std::vector<TaskPtr>& after) {
   child->parent = running_;
   child->awaited = running_->awaited;
+  child->root_serial = running_->root_serial;
   ++running_->open_children;
   child->is_pending = child->launch.kernel != nullptr;
   pending_children_ += child->is_pending;
@@ -75,6 +82,7 @@ void Scheduler::submit_child(const TaskPtr& child, const std::vector<TaskPtr>& a
 void Scheduler::submit_tail_launch(const TaskPtr& child) {
   ++unfinished_;
   child->awaited = running_->awaited;
+  child->root_serial = running_->root_serial;
   running_->tail_launches.push_back(child);
   child->is_pending = child->launch.kernel != nullptr;
   pending_children_ += child->is_pending;
@@ -134,7 +142,8 @@ bool Scheduler::advance(Task& task) {
   }
   if (!task.grid) {
     if (!task.parent) device_.timeline.open_host_grid(task.known);
-    task.grid = std::make_unique<Grid>(device_, task);
+    task.grid = std::make_unique<Grid>(
+        device_, task, device_.schedule ? *device_.schedule : explore(device_, task));
     task.grid_id = task.grid->id;
   }
   return task.grid->run();
@@ -200,6 +209,10 @@ void Scheduler::give_up() {
   } else if (running_->grid && running_->grid->blocks_not_started() > 0) {
     message += text(" ", running_->grid->blocks_not_started(),
                     " blocks of the grid cannot start until the waiting ones finish.");
+    cure =
+        "Blocks may start in any order, and only some fit on the GPU at once. A block may wait "
+        "only for one that is known to be running: let each draw a ticket with atomicAdd and use "
+        "that in place of blockIdx, or make the launch cooperative.";
   }
   device_.report.add({Problem::Deadlock,
                       message,
@@ -211,6 +224,7 @@ void Scheduler::give_up() {
 
 void Scheduler::abandon(cudaError_t error) {
   device_.sticky_error = error;
+  device_.report.schedule = nullptr;
   device_.timeline.forget_open_grids();
   pending_children_ = unfinished_ = 0;
   running_.reset();

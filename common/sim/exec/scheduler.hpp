@@ -24,6 +24,8 @@ struct Task {
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
 
+  const u64 serial;  ///< Rises with each task that is made.
+  u64 root_serial;   ///< Of the task that the host queued: this one, or its ancestor.
   Launch launch;
   std::function<void()> action;
   Clock known;            ///< What precedes the task. Once complete, the task itself as well.

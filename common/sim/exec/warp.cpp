@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/check/undefined.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/collective.hpp"
 #include "sim/exec/device.hpp"
@@ -37,7 +36,6 @@ Warp::Warp(Block& block, u32 index)
 void Warp::start() {
   first_thread = block.serial * kMaxBlockThreads + index * kWarpSize;
   present = live = static_cast<LaneMask>(low_bits(block.thread_count - index * kWarpSize));
-  order.acquired = order.fenced_for_block = order.fenced_for_device = {};
   polling_ = {};
   async_copies.in_flight.clear();
   async_copies.agent = kNoAgent;
@@ -72,7 +70,7 @@ void Warp::resume(const Path& path) {
 
 void Warp::run() {
   for (Path& path : ready_) path.yielded = false;
-  while (!ready_.empty()) {
+  for (interrupted_ = false; !ready_.empty() && !interrupted_;) {
     const auto next = std::ranges::min_element(ready_, runs_before);
     if (next->yielded) return;
     const Path path = *next;
@@ -84,26 +82,24 @@ void Warp::run() {
 /// Executes one path until it splits, stops, or may have caught up with another.
 void Warp::follow(Path path) {
   frame = path.frame;
-  const int path_width = std::popcount(path.lanes);
   for (const Instruction* at = path.at;;) {
     current = at;
     LaneMask lanes = path.lanes;
     if (at->guard != kNoSlot) {
       lanes &= at->guard_negated ? ~predicate(at->guard) : predicate(at->guard);
-      if (holds_undefined) require_defined(*this, at->guard, path.lanes, "decides a branch");
     }
     ++block.watchdog.steps;
-    ++at->counters->instructions;
-    at->counters->active_lanes += path_width;
+    ++device.steps;
+    device.observers.executing(*this, *at, path.lanes, lanes);
 
-    if (wgmma.fences != 0) follow_wgmma_registers(*this, *at, lanes);
     if (lanes == 0) {
       ++at;
     } else if (at->flow == Flow::Next) {
-      if (holds_undefined) propagate_undefined(*this, *at, lanes);
-      at->counters->float_operations +=
-          at->float_operations * (lanes == path.lanes ? path_width : std::popcount(lanes));
       at->run(*this, *at, lanes);
+      if (at->lets_others_run && block.grid.turns.interrupts(block.cluster.turn, *at)) {
+        block.interrupted = interrupted_ = true;
+        return resume({at + 1, frame, path.lanes});
+      }
       ++at;
     } else {
       if (lanes != path.lanes) resume({at + 1, frame, path.lanes & ~lanes});
@@ -123,6 +119,12 @@ void Warp::note_poll(u64 what, bool host_visible) {
   polling_.addresses = mix(polling_.addresses, what) | 1;
   block.watchdog.note_poll();
   device.idle.polls_host |= host_visible;
+}
+
+void Warp::await_agent(LaneMask lanes, ThreadId agent, Time time) {
+  Clock done;
+  done.raise(Clock::Level::Warp, warp_of(agent), time);
+  device.observers.tell(&Observer::awaited, *this, lanes, done);
 }
 
 /// Called at backward branches. A loop that reads the same unchanged words again is waiting for

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "sim/check/ordering.hpp"
 #include "sim/exec/async_copy.hpp"
 #include "sim/exec/frame.hpp"
+#include "sim/exec/timeline.hpp"
 
 namespace sim {
 
@@ -23,7 +23,8 @@ class Warp {
 
   /// Puts the threads at the start of the kernel.
   void start();
-  /// Runs until every thread has exited, waits for others, or has yielded in a polling loop.
+  /// Runs until every thread has exited, waits for others, has yielded in a polling loop, or is
+  /// interrupted by the schedule.
   void run();
   bool can_run() const { return !ready_.empty(); }
 
@@ -42,6 +43,9 @@ class Warp {
 
   /// The warp has read something that other threads may change. `what` identifies the addresses.
   void note_poll(u64 what, bool host_visible);
+
+  /// The lanes have waited for all that a copy or a wgmma did before that time.
+  void await_agent(LaneMask lanes, ThreadId agent, Time time);
 
   /// Each lane's stack is `stack_stride` bytes of `stacks`.
   u8* local_bytes(int lane, u32 address) const {
@@ -67,7 +71,6 @@ class Warp {
 
   Region stacks;
   u64 stack_stride = 0;
-  WarpOrder order;
   AsyncCopies async_copies;
   BulkStores bulk_stores;
   WgmmaQueue wgmma;
@@ -108,6 +111,7 @@ class Warp {
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame*> spare_frames_;
   Polling polling_;
+  bool interrupted_ = false;
 };
 
 }  // namespace sim

@@ -11,11 +11,16 @@ namespace {
 constexpr u64 kAlignment = 512;
 constexpr u64 kMinGap = 4096;
 constexpr u64 kMaxGap = u64{16} << 20;
+constexpr u64 kHugeBytes = u64{1} << 30;
 constexpr u64 kMinRange = u64{64} << 20;
 constexpr std::size_t kFreedRemembered = 65536;
 
 /// Room on either side of an allocation, so that a stray index rarely lands in a neighbour.
-u64 gap_for(u64 bytes) { return round_up(std::clamp(4 * bytes, kMinGap, kMaxGap), kAlignment); }
+/// In a huge one, an index that wraps around misses by as much as the allocation's size.
+u64 gap_for(u64 bytes) {
+  return round_up(bytes >= kHugeBytes ? 2 * bytes : std::clamp(4 * bytes, kMinGap, kMaxGap),
+                  kAlignment);
+}
 
 }  // namespace
 
@@ -65,7 +70,7 @@ Region* GlobalMemory::insert(std::unique_ptr<Region> region) {
 }
 
 Region* GlobalMemory::allocate(Region::Kind kind, u64 bytes) {
-  if (bytes > kCapacity - bytes_in_use_) return nullptr;
+  if (bytes > bytes_free()) return nullptr;
   try {
     auto region = std::make_unique<Region>(kind, bytes);
     region->base = region->host_can_access() ? reinterpret_cast<u64>(region->data)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <memory>
@@ -15,8 +16,6 @@ namespace sim {
 /// when the range runs out, which is how a freed pointer is recognised.
 class GlobalMemory {
  public:
-  static constexpr u64 kCapacity = u64{4} << 30;
-
   GlobalMemory();
   ~GlobalMemory();
   GlobalMemory(const GlobalMemory&) = delete;
@@ -35,11 +34,14 @@ class GlobalMemory {
   bool is_device_address(u64 address) const { return address - range_start_ < range_bytes_; }
   bool is_shared_with_host() const { return host_regions_ > 0; }
   u64 bytes_in_use() const { return bytes_in_use_; }
+  u64 bytes_free() const { return capacity - std::min(capacity, bytes_in_use_); }
 
   template <class Visit>
   void for_each(Visit visit) {
     for (auto next = regions_.begin(); next != regions_.end();) visit(*(next++)->second);
   }
+
+  u64 capacity = u64{4} << 30;
 
  private:
   u64 find_free_addresses(u64 bytes);
@@ -47,7 +49,7 @@ class GlobalMemory {
   Region* insert(std::unique_ptr<Region> region);
 
   u64 range_start_ = 0;
-  u64 range_bytes_ = u64{64} << 30;
+  u64 range_bytes_ = u64{1} << 40;
   u64 next_offset_ = 0;
   u64 bytes_in_use_ = 0;
   u64 host_regions_ = 0;

@@ -1,5 +1,7 @@
 #include "sim/memory/region.hpp"
 
+#include <algorithm>
+
 #include "sim/support/text.hpp"
 
 namespace sim {
@@ -12,16 +14,23 @@ Region::Region(Kind kind, u64 size, u8* memory)
 }
 
 Region::Region(Kind kind, u64 size) : Region(kind, size, nullptr) {
+  // What the host can reach has its pages to itself, so that they can be protected.
   const u64 alignment = host_can_access() ? kPageBytes : 16;
-  storage = ZeroedArray<u8>(size + alignment);
+  storage = ZeroedArray<u8>(round_up(size, alignment) + alignment);
   const auto start = reinterpret_cast<u64>(storage.data());
   data = storage.data() + (round_up(start, alignment) - start);
+}
+
+bool Region::has_guard_in(u64 offset, u64 bytes) const {
+  return std::ranges::any_of(guards, [&](const Part& guard) {
+    return guard.offset < offset + bytes && offset < guard.offset + guard.size;
+  });
 }
 
 void Region::set_defined(u64 offset, u64 bytes, bool defined) {
   u8* const first = state.data() + offset;
   const u8 flag = defined ? kDefined : 0;
-  if (guards.empty()) {
+  if (!has_guard_in(offset, bytes)) {
     std::memset(first, flag, bytes);
   } else {
     for (u64 index = 0; index < bytes; ++index) first[index] = (first[index] & kGuarded) | flag;
@@ -42,12 +51,18 @@ void Region::copy_from(u64 offset, const Region& source, u64 source_offset, u64 
   if (host_can_access()) return;
   u8* const to = state.data() + offset;
   const u8* const from = source.state.data() + source_offset;
-  if (guards.empty() && source.guards.empty()) {
+  if (!has_guard_in(offset, bytes) && !source.has_guard_in(source_offset, bytes)) {
     std::memmove(to, from, bytes);
   } else {
     for (u64 index = 0; index < bytes; ++index)
       to[index] = (to[index] & kGuarded) | (from[index] & kDefined);
   }
+}
+
+void Region::materialize(u64 offset, u64 bytes) {
+  if (!buffer || !buffer->compute || !buffer->holds(offset, bytes)) return;
+  buffer->compute(offset - buffer->offset, bytes, data + offset);
+  set_defined(offset, bytes, true);
 }
 
 std::string Region::describe() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,22 @@ namespace sim {
 /// The state of one byte.
 enum ByteState : u8 { kDefined = 1, kGuarded = 2 };
 
+/// New memory holds something that makes a result visibly wrong, as stale data would.
+constexpr u8 kStaleByte = 0x7b;
+
+/// What a test has said about a buffer that it hands to the code under test.
+struct TestBuffer {
+  bool holds(u64 at, u64 count) const { return count <= bytes && at - offset <= bytes - count; }
+
+  std::string name;
+  u64 offset = 0, bytes = 0;  ///< Within the region.
+  u64 element_bytes = 1;
+  u64 row_elements = 0;  ///< Zero for a vector.
+  bool is_read_only = false;
+  /// If set, the content is not stored. This computes any part of it, by offset in the buffer.
+  std::function<void(u64 offset, u64 bytes, u8* into)> compute;
+};
+
 /// A run of simulated memory with its bookkeeping: an allocation, a variable, a block's shared
 /// memory or a warp's stacks.
 struct Region {
@@ -19,6 +37,7 @@ struct Region {
   struct Part {
     u64 offset, size;
     std::string name;
+    std::string symbol = {};  ///< As the PTX spells it.
   };
 
   static constexpr u64 kPageBytes = 4096;
@@ -32,11 +51,14 @@ struct Region {
   bool contains(u64 address, u64 bytes) const {
     return bytes <= size && address - base <= size - bytes;
   }
+  bool has_guard_in(u64 offset, u64 bytes) const;
   void set_defined(u64 offset, u64 bytes, bool defined);
   void set_guarded(u64 offset, u64 bytes);
   void fill(u64 offset, u8 value, u64 bytes);
   /// What is undefined in the source stays undefined in the copy.
   void copy_from(u64 offset, const Region& source, u64 source_offset, u64 bytes);
+  /// Stores a part of a buffer that is otherwise computed, for those who read `data` themselves.
+  void materialize(u64 offset, u64 bytes);
   std::string describe() const;
 
   Kind kind = Kind::Private;
@@ -45,7 +67,8 @@ struct Region {
   u8* data = nullptr;
   ZeroedArray<u8> state;
   History history;
-  std::string name;
+  std::string name, symbol;
+  std::optional<TestBuffer> buffer;
   std::vector<Part> guards;
   std::vector<bool> page_on_device;  ///< For managed memory.
   ZeroedArray<u8> storage;

@@ -79,17 +79,59 @@ Request::Request(Warp& warp, const Instruction& instruction, LaneMask lanes, con
                  bool counted)
     : warp(warp),
       instruction(instruction),
+      is_counted(counted),
       addresses(addresses),
-      remaining_(lanes),
-      counted_(counted) {}
+      remaining_(lanes) {}
 
 bool Request::next() {
   if (remaining_ == 0) return false;
   choose_region();
   remaining_ &= ~lanes;
-  inspect_state();
-  if (counted_) count();
+  if (space == Space::Global) global_lanes |= lanes;
+  content_ = region;
+  content_offsets_ = &offsets;
+  region->buffer && region->buffer->compute ? compute_content() : inspect_state();
   return true;
+}
+
+void Request::announce(const Effect& effect) const {
+  const MemoryAccess& access = instruction.memory;
+  const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
+  if ((access.flags & kStrong) && reads && (space == Space::Shared || space == Space::Global)) {
+    u64 polled = 0;
+    for (const int lane : Lanes{lanes}) polled = mix(polled, addresses[lane]);
+    warp.note_poll(polled, region->host_can_access());
+  }
+  warp.device.observers.tell(&Observer::accessed, *this, effect);
+}
+
+void Request::compute_content() {
+  constexpr u32 kWidestAccess = 32;
+  static Region& staging = *new Region(Region::Kind::Private, kWarpSize * kWidestAccess);
+  static Row places;
+
+  const TestBuffer& buffer = *region->buffer;
+  const u32 bytes = instruction.memory.bytes;
+  const int first = first_lane(lanes);
+  bool is_contiguous = lanes == kAllLanes;
+  for (const int lane : Lanes{lanes}) {
+    if (!buffer.holds(offsets[lane], bytes)) fail_in_guard(lane);
+    places[lane] = lane * bytes;
+    is_contiguous &= offsets[lane] == offsets[first] + places[lane];
+  }
+  if (instruction.memory.flags & kWrites) {
+    fail(Problem::OutOfBounds, first,
+         text(action(), " at ", describe(first), ", which is an input."),
+         "The caller may need the input again. Keep intermediate values somewhere else.");
+  }
+  for (const int lane : Lanes{is_contiguous ? lane_bit(0) : lanes}) {
+    buffer.compute(offsets[lane] - buffer.offset, is_contiguous ? kWarpSize * bytes : bytes,
+                   staging.data + places[lane]);
+  }
+  staging.set_defined(0, kWarpSize * bytes, true);
+  content_ = &staging;
+  content_offsets_ = &places;
+  not_fully_defined = 0;
 }
 
 /// Takes the lanes that point into the same block of the cluster as this one, if it does.
@@ -136,12 +178,8 @@ void Request::choose_region() {
   space = instruction.memory.space;
   lanes = remaining_;
   owner = nullptr;
-  if (warp.block.in_cluster && enter_cluster(first)) {
-    if (counted_ && owner != &warp.block)
-      instruction.counters->remote_shared_accesses += std::popcount(lanes);
-  } else if (space == Space::Generic) {
-    enter_window(first);
-  }
+  const bool is_in_cluster = warp.block.in_cluster && enter_cluster(first);
+  if (!is_in_cluster && space == Space::Generic) enter_window(first);
   const LaneMask candidates = lanes;
 
   if (space == Space::Global || space == Space::Constant) {
@@ -201,42 +239,6 @@ void Request::inspect_state() {
   }
 }
 
-void Request::count() {
-  const MemoryAccess& access = instruction.memory;
-  Counters& counters = *instruction.counters;
-  const bool writes = (access.flags & kWrites) != 0;
-  const bool atomic = (access.flags & kAtomicUpdate) != 0;
-  const auto count_atomic = [](AtomicTraffic& traffic, LaneMask active) {
-    ++traffic.requests;
-    traffic.operations += std::popcount(active);
-  };
-
-  if (space == Space::Global) {
-    global_lanes_ |= lanes;
-    for (const int lane : Lanes{region->kind == Region::Kind::Managed ? lanes : 0}) {
-      auto on_device = region->page_on_device[offsets[lane] / Region::kPageBytes];
-      counters.managed_page_faults += !on_device;
-      on_device = true;
-    }
-  } else if (space == Space::Shared && atomic) {
-    count_atomic(counters.shared_atomics, lanes);
-  } else if (space == Space::Shared && access.counted_bytes != 0) {
-    count_wavefronts(writes ? counters.shared_stores : counters.shared_loads, addresses, lanes,
-                     access.counted_bytes, !writes);
-    counters.overlapped_shared_loads += !writes && warp.block.unawaited_copies > 0;
-  } else if (space == Space::Constant) {
-    count_distinct_addresses(counters.constant_loads, addresses, lanes);
-  } else if (space == Space::Local && !access.is_argument) {
-    (writes ? counters.local_store_bytes : counters.local_load_bytes) +=
-        std::popcount(lanes) * access.bytes;
-  }
-
-  if (remaining_ != 0 || global_lanes_ == 0) return;
-  if (atomic) return count_atomic(counters.global_atomics, global_lanes_);
-  count_sectors(writes ? counters.global_stores : counters.global_loads, addresses, global_lanes_,
-                access.bytes);
-}
-
 Span resolve_pointer(Warp& warp, int lane, u64 address, u64 bytes) {
   const Space space = Window::space_of(address);
   u64 offset = address - Window::start(space, warp, lane);
@@ -253,6 +255,7 @@ Span resolve_pointer(Warp& warp, int lane, u64 address, u64 bytes) {
               text("This call is given the pointer ", Hex{address}, ", which does not lead to ",
                    bytes, " bytes of memory that the thread can access."));
   }
+  region->materialize(offset, bytes);
   return {region, offset + (space == Space::Local ? lane * warp.stack_stride : 0), size - offset};
 }
 

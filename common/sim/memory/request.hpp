@@ -1,7 +1,8 @@
-// One warp's access to memory: finds the bytes, checks the addresses, and counts the traffic.
+// One warp's access to memory: finds the bytes, checks the addresses, and tells the observers.
 #pragma once
 
 #include "sim/exec/warp.hpp"
+#include "sim/observers/observer.hpp"
 
 namespace sim {
 
@@ -47,14 +48,17 @@ class Request {
 
   /// Moves to the next part. Throws Fault at a bad address.
   bool next();
+  /// Call once for each part.
+  void announce(const Effect& effect = {}) const;
+  bool is_last_part() const { return remaining_ == 0; }
 
-  u8* bytes(int lane) const { return region->data + offsets[lane]; }
-  u8* state(int lane) const { return region->state.data() + offsets[lane]; }
+  u8* bytes(int lane) const { return content_->data + (*content_offsets_)[lane]; }
+  u8* state(int lane) const { return content_->state.data() + (*content_offsets_)[lane]; }
   /// The lane whose thread answers for the access.
   int thread_lane(int lane) const { return starter < 0 ? lane : starter; }
   /// For messages: "This thread", or its copy or wgmma.
   std::string actor() const;
-  /// For messages: "bytes 4 to 7 of 'tile'".
+  /// For messages: "tile[0][1] (offset 4 of the shared array 'tile')".
   std::string describe(int lane) const;
 
   Warp& warp;
@@ -66,6 +70,8 @@ class Request {
   Space space = Space::Generic;
   LaneMask lanes = 0;
   LaneMask not_fully_defined = 0;
+  LaneMask global_lanes = 0;  ///< Of all parts so far.
+  bool is_counted = true;
   Row addresses;  ///< Within `space`.
   Row offsets;    ///< Within `region`.
 
@@ -75,7 +81,7 @@ class Request {
   void enter_window(int lane);
   void take_lanes(u64 start, u64 size);
   void inspect_state();
-  void count();
+  void compute_content();
   [[noreturn]] void fail(Problem problem, int lane, std::string message,
                          std::string cure = {}) const;
   [[noreturn]] void fail_outside(int lane) const;
@@ -83,8 +89,9 @@ class Request {
   std::string action() const;
 
   LaneMask remaining_;
-  LaneMask global_lanes_ = 0;
-  bool counted_ = true;
+  /// Where the bytes are: in `region`, unless that is a buffer whose content is computed.
+  const Region* content_ = nullptr;
+  const Row* content_offsets_ = nullptr;
 };
 
 /// Stands for an access that an instruction makes, but has no address operand for.

@@ -26,16 +26,19 @@ Region::Part nearest_shared_array(const Launch& launch, i64 offset) {
   bool found = launch.dynamic_shared_bytes > 0 || offset == kernel.dynamic_shared_offset;
   for (const Region::Part& variable : kernel.shared_variables) {
     if (!found || distance(variable, offset) < distance(best, offset)) {
-      best = {variable.offset, variable.size, text("the shared array '", variable.name, "'")};
+      best = {variable.offset, variable.size, text("the shared array '", variable.name, "'"),
+              variable.symbol};
       found = true;
     }
   }
   return best;
 }
 
-std::string outside_of(i64 offset, u64 size, const std::string& name) {
-  if (offset < 0) return text(" starting ", -offset, " bytes before ", name, ".");
-  return text(" at offset ", offset, " of ", name, ", which has only ", size, " bytes.");
+/// `element` may be empty.
+std::string outside_of(i64 offset, u64 size, const std::string& name, const std::string& element) {
+  const std::string named = element.empty() ? "" : text(" That would be ", element, ".");
+  if (offset < 0) return text(" starting ", -offset, " bytes before ", name, ".", named);
+  return text(" at offset ", offset, " of ", name, ", which has only ", size, " bytes.", named);
 }
 
 /// The stretch between an allocation's guard zones is the buffer that the program knows.
@@ -54,10 +57,11 @@ u64 buffer_end(const Region& region) {
   return end;
 }
 
-std::string outside_of(const Region& region, u64 address) {
+std::string outside_of(Device& device, const Region& region, u64 address) {
   const u64 start = buffer_start(region);
-  return outside_of(static_cast<i64>(address - region.base - start), buffer_end(region) - start,
-                    region.describe());
+  const auto offset = static_cast<i64>(address - region.base - start);
+  return outside_of(offset, buffer_end(region) - start, region.describe(),
+                    device.declarations.element_of(region, offset));
 }
 
 }  // namespace
@@ -81,23 +85,26 @@ void Request::fail(Problem problem, int lane, std::string message, std::string c
 
 std::string Request::describe(int lane) const {
   auto offset = static_cast<i64>(offsets[lane]);
-  std::string name = "its local memory";
+  std::string name = "its local memory", element;
   if (space == Space::Shared) {
     const Region::Part array = nearest_shared_array(warp.block.grid.launch, offset);
     offset -= static_cast<i64>(array.offset);
     name = owner == &warp.block ? array.name : text(array.name, " in block ", owner->position);
+    element = warp.device.declarations.element_of(array, offset);
   } else if (region->kind != Region::Kind::Private) {
     offset -= static_cast<i64>(buffer_start(*region));
     name = region->describe();
+    element = warp.device.declarations.element_of(*region, offset);
   }
-  return text("offset ", offset, " of ", name);
+  const std::string place = text("offset ", offset, " of ", name);
+  return element.empty() ? place : text(element, " (", place, ")");
 }
 
 void Request::fail_in_guard(int lane) const {
   if (space == Space::Shared) fail_outside(lane);
   const u64 last = offsets[lane] + instruction.memory.bytes - 1;
   if (offsets[lane] < buffer_start(*region) || region->guards.size() <= 2) {
-    fail(Problem::OutOfBounds, lane, action() + outside_of(*region, addresses[lane]));
+    fail(Problem::OutOfBounds, lane, action() + outside_of(warp.device, *region, addresses[lane]));
   }
   const Region::Part* hit = &region->guards.front();
   for (const Region::Part& guard : region->guards) {
@@ -120,8 +127,10 @@ void Request::fail_outside(int lane) const {
                "own.");
     }
     const Region::Part array = nearest_shared_array(warp.block.grid.launch, offset);
+    const i64 inside = offset - static_cast<i64>(array.offset);
     fail(Problem::OutOfBounds, lane,
-         action() + outside_of(offset - static_cast<i64>(array.offset), array.size, array.name),
+         action() + outside_of(inside, array.size, array.name,
+                               warp.device.declarations.element_of(array, inside)),
          warp.device.timeline.is_wgmma(agent) ? kTileCure : "");
   }
   if (space == Space::Local || space == Space::Parameter) {
@@ -140,7 +149,7 @@ void Request::fail_outside(int lane) const {
          kPrivatePointerCure);
   }
   if (const Region* nearby = memory.nearest(address)) {
-    fail(Problem::OutOfBounds, lane, action() + outside_of(*nearby, address));
+    fail(Problem::OutOfBounds, lane, action() + outside_of(warp.device, *nearby, address));
   }
   if (address < kNullZoneBytes) {
     fail(Problem::OutOfBounds, lane,

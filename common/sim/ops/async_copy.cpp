@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/check/races.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/families.hpp"
 
@@ -27,7 +27,7 @@ void write_destination(Warp& warp, const AsyncCopy& copy, LaneMask lanes, bool l
       std::memcpy(request.bytes(lane), copy.data[lane].data(), self.memory.bytes);
       std::memcpy(request.state(lane), copy.states[lane].data(), self.memory.bytes);
     }
-    check_races(request);
+    request.announce();
   }
   warp.current = interrupted;
   ++warp.device.changes;
@@ -53,7 +53,7 @@ void start_copy(Warp& warp, const Instruction& self, LaneMask lanes) {
     }
   }
   for (Request request(warp, source, whole); request.next();) {
-    check_races(request);
+    request.announce();
     for (const int lane : Lanes{request.lanes}) {
       std::memcpy(copy.data[lane].data(), request.bytes(lane), bytes);
       std::memcpy(copy.states[lane].data(), request.state(lane), bytes);
@@ -88,8 +88,7 @@ void land_copies(Warp& warp, LaneMask lanes, i64 groups_to_leave, ThreadId agent
 void wait_for_groups(Warp& warp, const Instruction& self, LaneMask lanes) {
   land_copies(warp, lanes, static_cast<i32>(warp.row(self.in[0])[first_lane(lanes)]), kNoAgent);
   const AsyncCopies& copies = warp.async_copies;
-  if (copies.agent != kNoAgent)
-    warp.order.acquired.raise(Clock::Level::Warp, warp_of(copies.agent), copies.signalled);
+  if (copies.agent != kNoAgent) warp.await_agent(lanes, copies.agent, copies.signalled);
 }
 
 /// The copies land now, but in an agent's name, so that only waiting for them orders them.
@@ -98,7 +97,7 @@ void arrive_when_landed(Warp& warp, const Instruction& self, LaneMask lanes) {
   Timeline& timeline = warp.device.timeline;
   if (copies.agent == kNoAgent)
     copies.agent = timeline.add_agent(warp.first_thread + first_lane(lanes));
-  warp.block.order.open_shared_memory();
+  warp.device.observers.tell(&Observer::shared_memory_opened, warp.block);
   land_copies(warp, lanes, -1, copies.agent);
   copies.signalled = timeline.tick();
   arrive_for_copies(warp, self, lanes, self.variant, copies.agent);

@@ -1,9 +1,9 @@
 // atom and red.
 #include <atomic>
 
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/lanewise.hpp"
 #include "sim/ops/memory.hpp"
@@ -34,7 +34,8 @@ void check_definedness(const Request& request) {
 
 template <class T>
 NoteId note_update(const Request& request) {
-  if (!request.instruction.memory.is_idempotent || !is_worth_noting(request)) return kNoNote;
+  if (!(request.instruction.memory.flags & kIdempotent) || !is_worth_noting(request))
+    return kNoNote;
   const Row& operands = request.warp.row(request.instruction.in[0]);
   Row after;
   for (const int lane : Lanes{request.lanes}) {
@@ -46,8 +47,10 @@ NoteId note_update(const Request& request) {
 /// Each element of a vector is updated on its own.
 template <class T>
 void update(Warp& warp, const Instruction& self, LaneMask lanes) {
+  const auto kind = static_cast<Update>(self.variant);
+  const bool swaps = kind == Update::SwapIfEqual || kind == Update::Exchange || kind == Update::Or;
   for (Request request(warp, self, lanes); request.next();) {
-    check_races(request, 0, note_update<T>(request));
+    Effect effect{.note = note_update<T>(request)};
     check_definedness(request);
     const bool shared_with_host = request.region->host_can_access();
     for (std::size_t element = 0; element < self.out.size(); ++element) {
@@ -64,17 +67,19 @@ void update(Warp& warp, const Instruction& self, LaneMask lanes) {
           word.store(value, std::memory_order_relaxed);
         }
         warp.device.changes += value != old;
+        effect.took_lock |= LaneMask{swaps && old == 0 && value != 0} << lane;
         warp.result(self.out[element])[lane] = old;
       }
       warp.frame->set_undefined(self.out[element], request.lanes, 0, nullptr);
     }
+    request.announce(effect);
   }
 }
 
 /// exch and cas on 128 bits. Each operand has two slots.
 void exchange_wide(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
-    check_races(request);
+    request.announce();
     check_definedness(request);
     for (const int lane : Lanes{request.lanes}) {
       const auto operand = [&](std::size_t first) {
@@ -116,13 +121,10 @@ void decode_update(Decoder& d, bool has_result) {
   instruction.out.resize(slots, kDiscardSlot);
   d.address(space, type.bytes * elements);
   require_slots(d.inputs(type));
-  if (update_kind == Update::SwapIfEqual) {
-    require_slots(d.inputs(type));
-    instruction.memory.flags |= kCompareAndSwap;
-  }
+  if (update_kind == Update::SwapIfEqual) require_slots(d.inputs(type));
   skip_cache_policy(d);
   instruction.memory.flags |= kWrites | kStrong | kAtomicUpdate;
-  instruction.memory.is_idempotent = is_idempotent(update_kind);
+  if (is_idempotent(update_kind)) instruction.memory.flags |= kIdempotent;
   instruction.taint = Taint::ByHandler;
 }
 

@@ -122,9 +122,8 @@ void wait_for_groups(Warp& warp, const Instruction& self, LaneMask lanes) {
     const u64 left = static_cast<u32>(warp.row(self.in[0])[lane]);
     if (commits.size() <= left) continue;
     const Time committed = commits[commits.size() - 1 - left];
-    warp.order.acquired.raise(Clock::Level::Warp, warp_of(stores.reader), committed);
-    if (self.variant == 0)
-      warp.order.acquired.raise(Clock::Level::Warp, warp_of(stores.writer), committed);
+    warp.await_agent(lane_bit(lane), stores.reader, committed);
+    if (self.variant == 0) warp.await_agent(lane_bit(lane), stores.writer, committed);
   }
 }
 

@@ -1,10 +1,9 @@
 #include "sim/ops/bulk_transfer.hpp"
 
-#include "sim/check/proxy_fences.hpp"
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 
 namespace sim {
 namespace {
@@ -35,7 +34,7 @@ Footprint Footprint::linear(Space space, u64 address, u64 bytes) {
 BulkTransfer::BulkTransfer(Warp& warp, int lane, u64 bytes, u16 filler)
     : data(bytes), warp_(warp), lane_(lane), state_(bytes, kDefined) {
   for (u64 at = 0; filler != 0 && at < bytes; at += sizeof filler) write_as(&data[at], filler);
-  warp.block.order.open_shared_memory();
+  warp.device.observers.tell(&Observer::shared_memory_opened, warp.block);
 }
 
 /// Calls `visit` with a request, one of its lanes, and the offset of that lane's piece.
@@ -54,9 +53,7 @@ void BulkTransfer::for_each_piece(const Footprint& footprint, u16 flags, ThreadI
       request.agent = agent;
       request.starter = lane_;
       while (request.next()) {
-        const bool reads_shared = request.space == Space::Shared && !(flags & kWrites);
-        check_races(request);
-        if (reads_shared) check_proxy_fence(request);
+        request.announce();
         for (const int lane : Lanes{request.lanes})
           visit(request, lane, (*pieces)[first + lane].offset);
       }
@@ -72,7 +69,7 @@ void BulkTransfer::read(const Footprint& from, ThreadId agent) {
 }
 
 void BulkTransfer::write(const Footprint& to, ThreadId agent, std::optional<Reduction> reduction) {
-  const u16 flags = reduction ? kWrites | kStrong | kAtomicUpdate : kWrites;
+  const u16 flags = reduction ? kWrites | kStrong | kAtomicUpdate | kResultUnused : kWrites;
   for_each_piece(to, flags, agent, [&](const Request& request, int lane, u64 offset) {
     const u32 bytes = request.instruction.memory.bytes;
     if (reduction) {

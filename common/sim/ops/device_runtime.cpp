@@ -30,7 +30,8 @@ TaskPtr* last_in(const Call& call, u64 handle) {
 
 u64 enqueue(const Call& call, u64 stream, const TaskPtr& task, const TaskPtr& also_after = {}) {
   Scheduler& scheduler = call.warp.device.scheduler;
-  task->known = known_to(call.warp);
+  call.warp.device.observers.tell(&Observer::signalled, call.warp, lane_bit(call.lane), task->known,
+                                  true);
   if (stream == kTailLaunchStream) {
     scheduler.submit_tail_launch(task);
   } else if (stream == kFireAndForgetStream) {

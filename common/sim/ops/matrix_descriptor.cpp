@@ -1,10 +1,9 @@
 #include "sim/ops/matrix_descriptor.hpp"
 
-#include "sim/check/proxy_fences.hpp"
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 
 namespace sim {
 namespace {
@@ -109,8 +108,7 @@ Cells SharedFactor::read(Warp& warp, u32 first_line, const Instruction& access,
     request.agent = warpgroup_of(warp).agent;
     request.starter = 0;
     while (request.next()) {
-      check_races(request);
-      check_proxy_fence(request);
+      request.announce();
       for (const int lane : Lanes{request.lanes}) {
         for (u32 index = 0; index < per_unit; ++index) {
           const u32 cell = cell_of(first + lane * per_unit + index);

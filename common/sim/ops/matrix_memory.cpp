@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/collective.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/matrix_fragment.hpp"
 
 namespace sim {
@@ -82,7 +82,7 @@ void transfer(Request request, const Row& offsets, Image& image) {
   const u32 bytes = self.memory.bytes;
   while (request.next()) {
     if (!(self.memory.flags & kWrites)) {
-      check_races(request);
+      request.announce();
       for (const int lane : Lanes{request.lanes}) {
         std::memcpy(&image.data[offsets[lane]], request.bytes(lane), bytes);
         std::memcpy(&image.state[offsets[lane]], request.state(lane), bytes);
@@ -104,7 +104,7 @@ void transfer(Request request, const Row& offsets, Image& image) {
         std::memcpy(request.state(lane), &image.state[offsets[lane]], bytes);
     }
     warp.device.changes += silent != request.lanes;
-    check_races(request, silent);
+    request.announce({.silent = silent});
   }
 }
 
@@ -159,9 +159,9 @@ template <auto kTransfer>
 void move_matrix(Warp& warp, const Instruction& self, LaneMask) {
   const bool stores = (self.memory.flags & kWrites) != 0;
   Image image = stores ? image_of_registers(warp, self) : Image{};
-  order_lanes(warp, kAllLanes);
+  warp.device.observers.tell(&Observer::lanes_met, warp, kAllLanes);
   kTransfer(warp, self, image);
-  order_lanes(warp, kAllLanes);
+  warp.device.observers.tell(&Observer::lanes_met, warp, kAllLanes);
   if (!stores) image_to_registers(warp, self, image);
 }
 

@@ -1,10 +1,10 @@
 // Barriers that live in shared memory, as cuda::barrier uses them.
 #include <utility>
 
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/families.hpp"
 #include "sim/ops/lanewise.hpp"
@@ -45,25 +45,36 @@ struct Barrier {
 
 enum ArriveOption : u32 { kExpectsBytes = 1, kDrops = 2 };
 
-/// Calls `visit` with each lane and its barrier. An update publishes all that the warp knows.
+LaneMask lanes_at(const Request& request, u64 offset) {
+  LaneMask lanes = 0;
+  for (const int lane : Lanes{request.lanes})
+    lanes |= LaneMask{request.offsets[lane] == offset} << lane;
+  return lanes;
+}
+
+/// Calls `visit` with each lane and its barrier. An update publishes all that its lane knows.
 template <class Visit>
 void for_each_barrier(Request request, Visit visit) {
   Warp& warp = request.warp;
   const u16 flags = request.instruction.memory.flags;
   while (request.next()) {
     if (request.space != Space::Shared) unsupported("an mbarrier outside shared memory");
-    check_races(request);
+    request.announce();
     if (request.not_fully_defined != 0 && (flags & kStrong)) {
       report_undefined(warp, *warp.current, first_lane(request.not_fully_defined),
                        "is used as a barrier");
     }
-    const Clock known = flags & kAtomicUpdate ? known_to(warp) : Clock{};
-    u64 informed = 0;
+    LaneMask told = flags & kAtomicUpdate ? 0 : kAllLanes;
     for (const int lane : Lanes{request.lanes}) {
       const u64 address = request.offsets[lane];
       Barrier barrier{read_as<State>(request.bytes(lane)), request.owner->mbarriers[address],
                       *request.owner};
-      if (std::exchange(informed, address) != address) barrier.record.current.known.join(known);
+      if (!has_lane(told, lane)) {
+        const LaneMask together = lanes_at(request, address);
+        told |= together;
+        warp.device.observers.tell(&Observer::signalled, warp, together,
+                                   barrier.record.current.known, true);
+      }
       visit(lane, barrier);
       write_as(request.bytes(lane), barrier.state);
       std::memset(request.state(lane), kDefined, kMbarrierBytes);
@@ -90,7 +101,7 @@ void initialize(Warp& warp, const Instruction& self, LaneMask lanes) {
 /// invalidate what the rest of its warp has only just stopped using.
 void invalidate(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
-    check_races(request);
+    request.announce();
     for (const int lane : Lanes{request.lanes}) std::memset(request.state(lane), 0, kMbarrierBytes);
   }
 }
@@ -115,7 +126,14 @@ void change_bytes(Warp& warp, const Instruction& self, LaneMask lanes) {
 
 void test(Warp& warp, const Instruction& self, LaneMask lanes) {
   LaneMask over = 0;
+  // Neighbouring lanes mostly wait for the same barrier, and acquire it together.
   const MbarrierRecord* acquired = nullptr;
+  LaneMask acquiring = 0;
+  const auto acquire = [&] {
+    if (acquiring == 0) return;
+    warp.device.observers.tell(&Observer::awaited, warp, acquiring, acquired->completed.known);
+    acquiring = 0;
+  };
   for_each_barrier({warp, self, lanes}, [&](int lane, Barrier& barrier) {
     if (barrier.state.phase == input(warp, self, lane) % 2) {
       warp.device.idle.barrier = {warp_of(warp.first_thread), barrier.state.pending,
@@ -123,10 +141,12 @@ void test(Warp& warp, const Instruction& self, LaneMask lanes) {
       return;
     }
     over |= lane_bit(lane);
-    if (std::exchange(acquired, &barrier.record) == &barrier.record) return;
-    warp.order.acquired.join(barrier.record.completed.known);
+    if (acquired != &barrier.record) acquire();
+    acquired = &barrier.record;
+    acquiring |= lane_bit(lane);
     barrier.owner.unawaited_copies -= std::exchange(barrier.record.completed.has_copy, false);
   });
+  acquire();
   if (over == lanes) warp.device.idle.barrier = {};
   warp.frame->set_predicate(self.out[0], lanes, over);
 }

@@ -4,11 +4,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "sim/check/proxy_fences.hpp"
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/device.hpp"
 #include "sim/exec/grid.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/families.hpp"
 #include "sim/ops/lanewise.hpp"
@@ -45,12 +44,12 @@ void track_loaded(const Request& request, std::size_t element) {
 template <class T>
 void load(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
-    check_races(request, 0, self.memory.is_only_tested ? note_test(request) : kNoNote);
+    request.announce({.note = self.memory.is_only_tested ? note_test(request) : kNoNote});
     for (std::size_t element = 0; element < self.out.size(); ++element) {
       Row& out = warp.result(self.out[element]);
-      const u8* data = request.region->data + element * sizeof(T);
-      for (const int lane : Lanes{request.lanes})
-        out[lane] = to_bits(read_as<T>(data + request.offsets[lane]));
+      for (const int lane : Lanes{request.lanes}) {
+        out[lane] = to_bits(read_as<T>(request.bytes(lane) + element * sizeof(T)));
+      }
       track_loaded<T>(request, element);
     }
     order_against_host(request);
@@ -102,10 +101,10 @@ void store(Warp& warp, const Instruction& self, LaneMask lanes) {
             warp.frame->origins[self.in[element]];
       }
     }
+    request.announce({.silent = ~changed, .note = note});
     if (request.space == Space::Local) continue;
     warp.device.changes += changed != 0;
     for (const int lane : Lanes{request.lanes}) warp.last_stores[lane] = &self;
-    check_races(request, ~changed, note);
   }
 }
 
@@ -160,23 +159,38 @@ void decode_st(Decoder& d) {
                [&]<class T>(T) { instruction.run = store<std::make_unsigned_t<T>>; });
 }
 
+std::optional<Scope> take_scope(Decoder& d) {
+  constexpr std::array kScopes{Scope::Block, Scope::Cluster, Scope::Device, Scope::Device,
+                               Scope::System};
+  const auto scope = d.take_any({"cta", "cluster", "gl", "gpu", "sys"});
+  return scope ? std::optional(kScopes[*scope]) : std::nullopt;
+}
+
 void decode_proxy_fence(Decoder& d) {
   const bool covers_shared_memory = !d.take_starting_with({"async"}).empty() && !d.take("global");
   decode_without_effect(d);
   if (!covers_shared_memory) return;
-  d.instruction.run = [](Warp& warp, const Instruction&, LaneMask) { fence_for_copies(warp); };
+  d.instruction.run = [](Warp& warp, const Instruction&, LaneMask lanes) {
+    warp.device.observers.tell(&Observer::fenced_for_copies, warp, lanes);
+  };
 }
 
 void decode_fence(Decoder& d) {
-  enum Scope : u32 { kBlock, kCluster };
   if (d.take("proxy")) return decode_proxy_fence(d);
-  d.take_any({"sc", "acq_rel", "acquire", "release"});
-  d.take("mbarrier_init");
+  Instruction& instruction = d.instruction;
+  d.take_any({"sc", "acq_rel"});
+  instruction.memory.acquires = !d.take("release");
+  instruction.memory.releases = !d.take("acquire");
+  instruction.is_memory_fence = !d.take("mbarrier_init");
   d.take_prefixed("sync_restrict");
-  d.instruction.variant = d.take_one({"cta", "cluster", "gl", "gpu", "sys"});
-  d.instruction.run = [](Warp& warp, const Instruction& self, LaneMask) {
+  const std::optional<Scope> scope = take_scope(d);
+  if (!scope) unsupported("it has no scope");
+  instruction.memory.scope = *scope;
+  instruction.run = [](Warp& warp, const Instruction& self, LaneMask lanes) {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    fence(warp, self.variant == kBlock || (self.variant == kCluster && !warp.block.in_cluster));
+    warp.device.observers.tell(
+        &Observer::fenced, warp, lanes,
+        Fence{self.memory.scope, self.memory.acquires, self.memory.releases});
   };
 }
 
@@ -185,16 +199,18 @@ void decode_fence(Decoder& d) {
 Space take_memory_modifiers(Decoder& d) {
   MemoryAccess& access = d.instruction.memory;
   if (d.take("volatile")) access.flags |= kStrong | kVolatile;
+  const bool both_ways = d.take("acq_rel");
+  access.acquires = both_ways || d.take("acquire");
+  access.releases = both_ways || d.take("release");
+  access.bypasses_l1 = d.take("cg");
   // Bypassing L1 is how flags were polled before there was a memory model.
-  if (d.take_any({"relaxed", "acquire", "cv"}) || (d.take("cg") && d.instruction.in_library))
+  if (d.take_any({"relaxed", "cv"}) || access.acquires || access.releases ||
+      (access.bypasses_l1 && d.instruction.in_library)) {
     access.flags |= kStrong;
-  if (d.take_any({"release", "acq_rel"})) {
-    access.flags |= kStrong;
-    access.releases = true;
   }
-  if (d.take("cta")) access.flags |= kBlockScope;
-  if (d.take("cluster")) access.flags |= kClusterScope;
-  d.take_any({"gpu", "sys"});
+  access.scope = take_scope(d).value_or(Scope::Device);
+  if (access.scope == Scope::Block) access.flags |= kBlockScope;
+  if (access.scope == Scope::Cluster) access.flags |= kClusterScope;
   d.take_any({"weak", "mmio"});
   d.take_any({"ca", "cs", "lu", "wb", "wt"});
   access.is_read_only = d.take("nc");

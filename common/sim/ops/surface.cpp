@@ -1,9 +1,9 @@
 // suld and sust: loads and stores in a CUDA array, with x counted in bytes.
 #include <algorithm>
 
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/families.hpp"
 #include "sim/ops/texture.hpp"
 
@@ -61,7 +61,7 @@ void load(Warp& warp, const Instruction& self, LaneMask lanes) {
   }
   LaneMask undefined = 0;
   while (request.next()) {
-    check_races(request);
+    request.announce();
     for (const int lane : Lanes{request.lanes}) {
       if (*request.state(lane) == 0) undefined |= lane_bit(lane);
       for (std::size_t element = 0; element < self.out.size(); ++element) {
@@ -89,7 +89,7 @@ void store(Warp& warp, const Instruction& self, LaneMask lanes) {
       std::memset(request.state(lane), kDefined, self.memory.bytes);
     }
     warp.device.changes += changed != 0;
-    check_races(request, ~changed);
+    request.announce({.silent = ~changed});
   }
 }
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "sim/check/races.hpp"
 #include "sim/check/undefined.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/memory/request.hpp"
 #include "sim/ops/families.hpp"
 #include "sim/ops/lanewise.hpp"
 #include "sim/ops/texture_sampling.hpp"
@@ -80,7 +80,7 @@ class Fetch {
     }
     const u32 width = texture_.texels.channel.bytes;
     for (Request request(warp_, access_, inside, addresses, false); request.next();) {
-      check_races(request);
+      request.announce();
       for (const int lane : Lanes{request.lanes}) {
         if (*request.state(lane) == 0) undefined_ |= lane_bit(lane);
         add(lane, corner, [&](u32 channel) {

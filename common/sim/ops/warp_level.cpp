@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/exec/collective.hpp"
+#include "sim/exec/device.hpp"
 #include "sim/ops/families.hpp"
 #include "sim/ops/lanewise.hpp"
 
@@ -81,7 +82,7 @@ void elect(Warp&, const Instruction&, Exchange& exchange) {
 }
 
 void synchronize(Warp& warp, const Instruction&, Exchange& exchange) {
-  order_lanes(warp, exchange.lanes);
+  warp.device.observers.tell(&Observer::lanes_met, warp, exchange.lanes);
 }
 
 /// Binds the results, `operands` inputs and the member mask.

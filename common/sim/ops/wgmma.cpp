@@ -41,7 +41,7 @@ void multiply_rows(Warp& warp, const Instruction& self, const WgmmaForm& form,
   const bool adds = accumulates(warp, self.in.back());
   issue_wgmma(warp, self.out, {self.in.data(), shared_a ? 0 : product.a.registers},
               product.d.columns, adds);
-  order_lanes(warp, kAllLanes);
+  warp.device.observers.tell(&Observer::lanes_met, warp, kAllLanes);
 
   UndefinedCells undefined(product);
   const u32 first_row = warp.index % kWarpgroupWarps * kWarpRows;
@@ -66,7 +66,7 @@ void multiply_add(Warp& warp, const Instruction& self, LaneMask lanes) {
   Warpgroup& group = warpgroup_of(warp);
   if (group.agent == kNoAgent)
     group.agent = warp.device.timeline.add_agent(group.warps[0]->first_thread, AgentKind::Wgmma);
-  warp.block.order.open_shared_memory();
+  warp.device.observers.tell(&Observer::shared_memory_opened, warp.block);
 
   std::optional<SharedFactor> a;
   if (!form.a_in_registers) a.emplace(group, self.in[0], form.product.a, form.transposes_a);
@@ -82,14 +82,14 @@ void commit_group(Warp& warp, const Instruction&, LaneMask) {
 }
 
 /// One warp's wait frees the tiles for its whole warpgroup: CUTLASS has one thread release a stage.
-void wait_for_groups(Warp& warp, const Instruction& self, LaneMask) {
+void wait_for_groups(Warp& warp, const Instruction& self, LaneMask lanes) {
   std::vector<WgmmaQueue::Group>& groups = warp.wgmma.groups;
   const u64 left = static_cast<u32>(warp.row(self.in[0])[0]);
   if (groups.size() <= left) return;
   const auto end = groups.end() - static_cast<std::ptrdiff_t>(left);
   warp.wgmma.completed = end[-1].last;
   if (const ThreadId agent = warpgroup_of(warp).agent; agent != kNoAgent)
-    warp.order.acquired.raise(Clock::Level::Warp, warp_of(agent), end[-1].committed);
+    warp.await_agent(lanes, agent, end[-1].committed);
   groups.erase(groups.begin(), end);
 }
 

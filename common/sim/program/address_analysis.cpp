@@ -9,7 +9,7 @@ namespace sim {
 namespace {
 
 constexpr u32 kWidest = 16;
-constexpr std::size_t kProbeDistance = 64;
+constexpr std::size_t kMostFields = 64;
 
 /// A value known to equal `remainder` modulo `modulus`, a power of two up to kWidest.
 struct Residue {
@@ -41,14 +41,6 @@ Residue either(Residue a, Residue b) {
 
 class Addresses {
  public:
-  /// `offset` bytes from the value of `root`.
-  struct Relative {
-    Slot root;
-    u64 offset;
-
-    bool operator==(const Relative&) const = default;
-  };
-
   Addresses(const Routine& routine, const Kernel& kernel)
       : routine_(routine), kernel_(kernel), definitions_(routine.slot_count) {
     for (const Instruction& instruction : routine.code) {
@@ -56,9 +48,8 @@ class Addresses {
     }
   }
 
-  /// Looks through copies and additions of constants.
-  Relative relative(const MemoryAccess& access) const {
-    Relative result{access.base, access.offset};
+  RelativeAddress relative(const MemoryAccess& access) const {
+    RelativeAddress result{access.base, access.offset};
     for (int step = 0; step < 8 && !is_constant(result.root); ++step) {
       if (definitions_[result.root].size() != 1) return result;
       const Instruction& source = *definitions_[result.root][0];
@@ -208,20 +199,14 @@ void merge_shared_accesses(Routine& routine, const Kernel& kernel) {
   }
 }
 
-void mark_probing_loads(Routine& routine, const Kernel& kernel) {
+std::vector<RelativeAddress> relative_addresses(const Routine& routine, const Kernel& kernel) {
   const Addresses addresses(routine, kernel);
-  for (std::size_t index = 0; index < routine.code.size(); ++index) {
-    const MemoryAccess& atomic = routine.code[index].memory;
-    if ((atomic.flags & kAtomicUpdate) == 0) continue;
-    for (std::size_t back = 1; back <= std::min(index, kProbeDistance); ++back) {
-      Instruction& earlier = routine.code[index - back];
-      if (earlier.opcode == "bar" || earlier.opcode == "barrier") break;
-      if (earlier.opcode == "ld" &&
-          addresses.relative(earlier.memory) == addresses.relative(atomic)) {
-        earlier.memory.flags |= kStrong;
-      }
-    }
+  std::vector<RelativeAddress> all(routine.code.size());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const MemoryAccess& access = routine.code[index].memory;
+    if (access.base != kNoSlot) all[index] = addresses.relative(access);
   }
+  return all;
 }
 
 void mark_struct_copies(Routine& routine) {
@@ -230,7 +215,7 @@ void mark_struct_copies(Routine& routine) {
   for (Instruction& instruction : routine.code) {
     for (const Slot slot : instruction.out) loaded[slot] = instruction.opcode == "ld";
     if (instruction.opcode != "st") continue;
-    if (instruction.starts_block || stores.size() == kProbeDistance ||
+    if (instruction.starts_block || stores.size() == kMostFields ||
         (!stores.empty() && stores.back()->site != instruction.site)) {
       stores.clear();
     }

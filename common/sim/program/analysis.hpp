@@ -15,9 +15,20 @@ bool can_reach(const Routine& routine, const Instruction& from, const Instructio
 /// Sets `counted_bytes` where ptxas would make one wide shared access of several narrow ones.
 void merge_shared_accesses(Routine& routine, const Kernel& kernel);
 
-/// Makes a plain load strong if it only prepares an atomic on the same address, as at the top of a
-/// compare-and-swap loop. A stale value is harmless there.
-void mark_probing_loads(Routine& routine, const Kernel& kernel);
+/// So many bytes from the value of a slot, looking through copies and additions of constants.
+struct RelativeAddress {
+  Slot root = kNoSlot;
+  u64 offset = 0;
+
+  bool operator==(const RelativeAddress&) const = default;
+};
+
+/// For each instruction. Those that access no memory have no root.
+std::vector<RelativeAddress> relative_addresses(const Routine& routine, const Kernel& kernel);
+
+/// Tells flags from data among the volatile loads, finds the loads that may be stale because an
+/// atomic follows, and adds to what is known of the kernel's communication.
+void classify_communication(Routine& routine, Kernel& kernel);
 
 /// Marks stores that look like one piece of a struct being copied. Such a piece may be padding,
 /// which is never initialised and does no harm.

@@ -54,15 +54,20 @@ enum class Taint : u8 {
 
 enum class Rounding : u8 { Nearest, Zero, Down, Up, NearestAway };
 
+/// The threads for which a strong access is atomic, or for which a fence orders.
+enum class Scope : u8 { Block, Cluster, Device, System };
+
 struct MemoryAccess {
   Space space = Space::Generic;
   u8 bytes = 0;   ///< For one lane. Zero if the instruction does not access memory.
   u16 flags = 0;  ///< AccessFlag bits.
-  bool releases = false;
+  Scope scope = Scope::Device;
+  bool acquires = false, releases = false;
+  bool bypasses_l1 = false;
+  bool prepares_atomic = false;  ///< A load whose value may be stale, since an atomic follows.
   bool may_copy_padding = false;
   bool is_read_only = false;    ///< A load of memory that the kernel promises not to change.
   bool is_only_tested = false;  ///< A load whose Instruction::detail is a TestedLoad.
-  bool is_idempotent = false;   ///< An atomic that changes nothing when it is repeated.
   bool is_argument = false;  ///< Passes a value to or from a call, which a GPU does in registers.
   /// What the access counts as once ptxas has merged it with its neighbours. Zero if another
   /// instruction is counted in its place.
@@ -84,6 +89,8 @@ struct Instruction {
   Slot guard = kNoSlot;
   bool guard_negated = false;
   bool starts_block = false;
+  bool lets_others_run = false;  ///< A strong access after which a schedule may change turns.
+  bool is_memory_fence = false;
   u8 float_operations = 0;  ///< For one lane.
   Flow flow = Flow::Next;
   Taint taint = Taint::AnyInput;
@@ -144,6 +151,9 @@ struct Kernel {
   bool needs_cluster = false;
   u64 max_cluster_blocks = 0;
   bool allows_large_clusters = false;
+  Communication communication = Communication::None;
+  bool waits_in_library = false;
+  bool calls_runtime = false;  ///< Such as printf, or a launch.
   int architecture = 0;
   ptx::KernelResources resources;
 };

@@ -113,7 +113,8 @@ void KernelBuilder::lay_out_shared_memory() {
       continue;
     }
     const u64 offset = addresses_[variable] = place(variable->alignment);
-    kernel_->shared_variables.push_back({offset, variable->bytes, readable_name(variable->name)});
+    kernel_->shared_variables.push_back(
+        {offset, variable->bytes, readable_name(variable->name), std::string(variable->name)});
     packed += variable->bytes;
   }
   kernel_->static_shared_bytes = static_cast<u32>(packed);

@@ -17,7 +17,7 @@ class KernelBuilder {
 
   Module& module() const { return module_; }
   Report& report() const { return report_; }
-  const Kernel& kernel() const { return *kernel_; }
+  Kernel& kernel() const { return *kernel_; }
   Slot constant(u64 value);
   /// Where a shared, global or constant variable, or a parameter of the kernel, is in its space.
   u64 address_of(const ptx::Variable& variable) const;

@@ -67,9 +67,10 @@ u64 Module::allocate(const ptx::Variable& variable, const ptx::Unit& unit) {
   Region* region = memory_.allocate(kind, std::max<u64>(variable.bytes, 1));
   if (!region) {
     unsupported("the variable '", readable_name(variable.name), "' of ", variable.bytes,
-                " bytes: the simulated GPU has ", GlobalMemory::kCapacity >> 30, " GiB");
+                " bytes: the simulated GPU has ", memory_.capacity >> 30, " GiB");
   }
   region->name = readable_name(variable.name);
+  region->symbol = variable.name;
   allocated_.push_back({&unit, nullptr, &variable, region->base});
   if (linked_) initialize(allocated_.back());
   return region->base;

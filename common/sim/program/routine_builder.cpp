@@ -40,7 +40,7 @@ void RoutineBuilder::build() {
   }
   rank_instructions(routine_);
   merge_shared_accesses(routine_, kernel_.kernel());
-  mark_probing_loads(routine_, kernel_.kernel());
+  classify_communication(routine_, kernel_.kernel());
   mark_struct_copies(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
 }

@@ -144,7 +144,7 @@ class Finder {
   /// Setting a flag may be done by any number of threads. Counting or appending may not.
   bool may_repeat(const Instruction& instruction, const Trace& before) const {
     if (instruction.memory.flags & kAtomicUpdate) {
-      return instruction.memory.is_idempotent && uses_[instruction.out[0]] == 0;
+      return (instruction.memory.flags & kIdempotent) && uses_[instruction.out[0]] == 0;
     }
     if (instruction.opcode == "st") {
       return std::ranges::all_of(instruction.in,

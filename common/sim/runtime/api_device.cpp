@@ -19,7 +19,7 @@ cudaDeviceProp properties_of(const Model& model) {
   cudaDeviceProp p{};
   const auto get = [&](cudaDeviceAttr attribute) { return *model.attribute(attribute); };
   std::snprintf(p.name, sizeof p.name, "Kernelcraft simulator");
-  p.totalGlobalMem = GlobalMemory::kCapacity;
+  p.totalGlobalMem = Runtime::instance().device.memory.capacity;
   p.major = get(cudaDevAttrComputeCapabilityMajor);
   p.minor = get(cudaDevAttrComputeCapabilityMinor);
   p.multiProcessorCount = get(cudaDevAttrMultiProcessorCount);

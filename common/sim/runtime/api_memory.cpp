@@ -12,6 +12,8 @@ namespace {
 using Kind = Region::Kind;
 
 constexpr u64 kPitchAlignment = 512;
+// New memory is not cleared. Beyond this much, filling it would cost more than it shows.
+constexpr u64 kMostStaleBytes = 4 << 20;
 // No GPU has this much. Below it, a refusal is the simulator's limit and not the program's fault.
 constexpr u64 kBeyondAnyGpu = u64{256} << 30;
 
@@ -23,15 +25,16 @@ cudaError_t allocate(void** pointer, Kind kind, u128 bytes, bool in_stream = fal
     require(bytes < kBeyondAnyGpu, cudaErrorMemoryAllocation);
     GlobalMemory& memory = runtime.device.memory;
     // Queued work may still free some.
-    if (bytes > GlobalMemory::kCapacity - memory.bytes_in_use()) runtime.finish(nullptr);
+    if (bytes > memory.bytes_free()) runtime.finish(nullptr);
     const Region* region = memory.allocate(kind, static_cast<u64>(bytes));
     if (!region) {
       runtime.device.report.add_unsupported(
           text("an allocation of ", static_cast<u64>(bytes), " bytes with ", memory.bytes_in_use(),
-               " in use; the simulated GPU has ", GlobalMemory::kCapacity >> 30,
+               " in use; the simulated GPU has ", memory.capacity >> 30,
                " GiB, if the host can spare them"));
       throw ApiError{cudaErrorMemoryAllocation};
     }
+    std::memset(region->data, kStaleByte, std::min(region->size, kMostStaleBytes));
     *pointer = reinterpret_cast<void*>(region->base);
     watch_for_host_access();
   });
@@ -168,8 +171,8 @@ cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned) 
 
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return api([&](Runtime& runtime) {
-    if (free_bytes) *free_bytes = GlobalMemory::kCapacity - runtime.device.memory.bytes_in_use();
-    if (total_bytes) *total_bytes = GlobalMemory::kCapacity;
+    if (free_bytes) *free_bytes = runtime.device.memory.bytes_free();
+    if (total_bytes) *total_bytes = runtime.device.memory.capacity;
   });
 }
 

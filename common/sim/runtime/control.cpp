@@ -16,6 +16,13 @@ Region& region_holding(Runtime& runtime, const void* pointer, size_t bytes, cons
   return *region;
 }
 
+/// A task after all that is in the stream, and before all that comes.
+const Task& mark_end_of(Runtime& runtime, void* handle) {
+  Stream& stream = runtime.streams.at(static_cast<cudaStream_t>(handle));
+  stream.last = runtime.streams.end_of(stream);
+  return *stream.last;
+}
+
 }  // namespace
 
 extern "C" {
@@ -24,6 +31,9 @@ const char* kernelcraft_sim_take_report() {
   static std::string& json = *new std::string;
   api_despite_fault([](Runtime& runtime) {
     runtime.finish(nullptr);
+    runtime.stream_checker.conclude();
+    runtime.device.observers.detach(runtime.stream_checker);
+    runtime.page_watch.set_contended(0, 0);
     json = runtime.device.report.json();
     runtime.device.report.clear();
   });
@@ -47,6 +57,80 @@ void kernelcraft_sim_mark_guard(const void* pointer, size_t bytes, const char* b
     region.guards.push_back({offset, bytes, buffer_name ? buffer_name : "the buffer"});
     region.set_guarded(offset, bytes);
   });
+}
+
+void kernelcraft_sim_describe_buffer(const void* pointer, size_t bytes,
+                                     const kernelcraft_sim_buffer* buffer) {
+  api_despite_fault([&](Runtime& runtime) {
+    if (bytes == 0) return;
+    Region& region = region_holding(runtime, pointer, bytes, "kernelcraft_sim_describe_buffer");
+    region.buffer = {
+        buffer->name,         address_of(pointer) - region.base, bytes, buffer->element_bytes,
+        buffer->row_elements, buffer->is_read_only != 0,         {}};
+    if (buffer->compute) region.buffer->compute = std::bind_front(buffer->compute, buffer->context);
+  });
+}
+
+void kernelcraft_sim_set_capacity(size_t bytes) {
+  api_despite_fault([&](Runtime& runtime) { runtime.device.memory.capacity = bytes; });
+}
+
+void kernelcraft_sim_set_schedule(const char* name) {
+  api_despite_fault([&](Runtime& runtime) {
+    runtime.device.schedule = schedule_named(name);
+    if (!runtime.device.schedule) unsupported("the schedule '", name, "'");
+  });
+}
+
+void kernelcraft_sim_begin_call(void* stream) {
+  api([&](Runtime& runtime) {
+    runtime.device.observers.attach(runtime.stream_checker);
+    runtime.stream_checker.begin(mark_end_of(runtime, stream));
+  });
+}
+
+void kernelcraft_sim_end_call(void* stream) {
+  api_despite_fault([&](Runtime& runtime) {
+    runtime.stream_checker.end(stream ? &mark_end_of(runtime, stream) : nullptr);
+  });
+}
+
+void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes) {
+  api([&](Runtime& runtime) { runtime.page_watch.set_contended(address_of(pointer), bytes); });
+}
+
+void kernelcraft_sim_ration(uint64_t steps, void (*stop)()) {
+  api([&](Runtime& runtime) {
+    runtime.finish(nullptr);
+    Device& device = runtime.device;
+    device.ration = Ration{.last_step = device.steps + steps, .stop = stop};
+    device.model.runs_whole_grids = false;
+    device.observers.detach(runtime.race_checker);
+    device.observers.detach(runtime.work_counter);
+    device.observers.attach(runtime.sample_log);
+  });
+}
+
+kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
+  static std::vector<uint64_t>& ranges = *new std::vector<uint64_t>;
+  kernelcraft_sim_writes result{};
+  ranges.clear();
+  api_despite_fault([&](Runtime& runtime) {
+    runtime.sample_log.close();
+    result.ran_whole = runtime.sample_log.ran_whole();
+    const Region* region = runtime.device.memory.find(address_of(pointer));
+    if (!region || !region->buffer) return;
+    const SampleLog::Writes& writes = runtime.sample_log.writes_to(*region);
+    for (const auto [begin, end] : writes.ranges) {
+      ranges.insert(ranges.end(), {begin - region->buffer->offset, end - region->buffer->offset});
+    }
+    result.is_final = runtime.sample_log.is_final(*region);
+    result.ends_with_last_block = writes.ends_with_last_block;
+    result.sampled_blocks = writes.blocks;
+  });
+  result.range_count = ranges.size() / 2;
+  result.ranges = ranges.data();
+  return result;
 }
 
 /// Called by the generated stand-ins for the rest of the runtime and the driver.

@@ -16,6 +16,7 @@ struct Work {
   std::function<void()> action = {};
   std::optional<CopyRecord> copy = {};
   bool is_fill = false;
+  std::vector<std::pair<u64, u64>> transferred = {};  ///< Addresses and sizes, of a copy or fill.
 };
 
 struct Graph {

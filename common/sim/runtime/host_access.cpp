@@ -1,4 +1,4 @@
-// Explains the crash that follows when the host dereferences a device pointer.
+// Handles the faults of host code: on a page that is being watched, and on a device pointer.
 #include <csignal>
 
 #include "sim/runtime/runtime.hpp"
@@ -9,11 +9,12 @@ namespace {
 
 struct sigaction previous_action;
 
-void on_segmentation_fault(int, siginfo_t* info, void*) {
+void on_segmentation_fault(int, siginfo_t* info, void* context) {
   // The fault is in the program's own code, so calling the allocator is safe enough.
   Runtime& runtime = Runtime::instance();
   const u64 address = address_of(info->si_addr);
   const bool is_fault = info->si_code > 0;
+  if (is_fault && runtime.page_watch.let_through(address, context)) return;
   if (is_fault && runtime.device.memory.is_device_address(address)) {
     const std::lock_guard lock(runtime.mutex);
     const Region* region = runtime.device.memory.find(address);

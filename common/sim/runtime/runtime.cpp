@@ -1,5 +1,6 @@
 #include "sim/runtime/runtime.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -45,10 +46,26 @@ Runtime::Runtime()
     : settings(Settings::from_environment()),
       device(settings.capability.value_or(75), settings.seed),
       registry(device, settings.capability),
-      streams(device) {
+      streams(device, page_watch) {
+  for (Observer* observer : std::initializer_list<Observer*>{&register_checker, &work_counter,
+                                                             &race_checker, &host_race_checker}) {
+    device.observers.attach(*observer);
+  }
+  device.schedule = settings.schedule;
+  device.declarations.folder = settings.nvcc_files;
+  keep_working_after_fork();
   if (settings.multiprocessors)
     device.model.multiprocessors = static_cast<int>(*settings.multiprocessors);
   device.max_block_steps = settings.max_block_steps.value_or(device.max_block_steps);
+}
+
+/// A copy of the process has none of its other threads, so none may hold the lock at that moment.
+void Runtime::keep_working_after_fork() {
+  pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
+                 [] {
+                   std::construct_at(&instance().mutex);
+                   instance().runs_in_background_ = false;
+                 });
 }
 
 Runtime& Runtime::instance() {
@@ -59,6 +76,7 @@ Runtime& Runtime::instance() {
 
 cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despite_fault) {
   const std::lock_guard lock(mutex);
+  page_watch.suspend();
   cudaError_t error = cudaSuccess;
   try {
     require(despite_fault || !fault_is_known_, device.sticky_error);
@@ -81,6 +99,7 @@ cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despit
     std::thread(&Runtime::run_in_background, this).detach();
   }
   if (device.report.has_unread()) publish();
+  page_watch.resume();
   if (error != cudaSuccess && error != cudaErrorNotReady) last_error() = error;
   return error;
 }
@@ -94,7 +113,9 @@ void Runtime::run_in_background() {
     std::this_thread::sleep_for(started ? kPause : kSilenceBeforeStart);
     lock.lock();
     if (!started && calls_ != calls) continue;
+    page_watch.suspend();
     device.scheduler.run(kPatience / 16);
+    page_watch.resume();
     started = true;
     if (device.report.has_unread()) publish();
   }
@@ -124,6 +145,10 @@ void Runtime::finish(const TaskPtr& task) {
 
 void Runtime::wait(const TaskPtr& task) {
   if (task) finish(task);
+  // From here on the host could read what the blocks that were left out should have written.
+  if (device.ration && device.ration->sampled_grids > 0 && device.memory.is_shared_with_host()) {
+    device.ration->give_up();
+  }
   device.flush_printed();
   fault_is_known_ = device.sticky_error != cudaSuccess;
   require(!fault_is_known_, device.sticky_error);

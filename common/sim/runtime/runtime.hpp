@@ -6,6 +6,11 @@
 #include <functional>
 #include <mutex>
 
+#include "sim/observers/race_checker.hpp"
+#include "sim/observers/register_checker.hpp"
+#include "sim/observers/sample_log.hpp"
+#include "sim/observers/stream_checker.hpp"
+#include "sim/observers/work_counter.hpp"
 #include "sim/runtime/array.hpp"
 #include "sim/runtime/context.hpp"
 #include "sim/runtime/memory_pools.hpp"
@@ -41,6 +46,13 @@ class Runtime {
 
   const Settings settings;
   Device device;
+  RegisterChecker register_checker;
+  WorkCounter work_counter;
+  RaceChecker race_checker{device};
+  HostRaceChecker host_race_checker{device};
+  StreamChecker stream_checker{device};
+  SampleLog sample_log{device};
+  PageWatch page_watch{device, host_race_checker};
   Registry registry;
   Streams streams;
   MemoryPools pools;
@@ -54,6 +66,7 @@ class Runtime {
   Runtime();
 
   void run_in_background();
+  static void keep_working_after_fork();
 
   u64 calls_ = 0;
 

@@ -22,6 +22,15 @@ std::optional<u64> number(const char* name, u64 lowest, u64 highest, const char*
   return result;
 }
 
+/// Absolute, since the program may change its directory.
+std::string path(const char* name) {
+  const char* value = std::getenv(name);
+  if (!value || !*value) return "";
+  std::error_code failure;
+  const std::filesystem::path absolute = std::filesystem::absolute(value, failure);
+  return failure ? value : absolute.string();
+}
+
 }  // namespace
 
 Settings Settings::from_environment() {
@@ -35,12 +44,17 @@ Settings Settings::from_environment() {
                                 "a compute capability from 50 to 129, such as 86 for 8.6")) {
     settings.capability = static_cast<int>(*value);
   }
-  // The program may change its directory before the report is written.
-  if (const char* path = std::getenv("KERNELCRAFT_SIM_REPORT"); path && *path) {
-    std::error_code failure;
-    const std::filesystem::path absolute = std::filesystem::absolute(path, failure);
-    settings.report_path = failure ? path : absolute.string();
+  if (const char* name = std::getenv("KERNELCRAFT_SIM_SCHEDULE"); name && *name) {
+    settings.schedule = schedule_named(name);
+    if (!settings.schedule) {
+      std::fprintf(stderr, "KERNELCRAFT_SIM_SCHEDULE is '%s', but must be one of:", name);
+      for (const char* known : kScheduleNames) std::fprintf(stderr, " %s", known);
+      std::fputs(".\n", stderr);
+      std::_Exit(2);
+    }
   }
+  settings.report_path = path("KERNELCRAFT_SIM_REPORT");
+  settings.nvcc_files = path("KERNELCRAFT_SIM_NVCC_FILES");
   return settings;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/support/basics.hpp"
+#include "sim/exec/turns.hpp"
 
 namespace sim {
 
@@ -16,6 +16,8 @@ struct Settings {
   std::optional<int> capability;
   std::optional<u64> multiprocessors;
   std::optional<u64> max_block_steps;
+  std::optional<Schedule> schedule;
+  std::string nvcc_files;
   std::string report_path;  ///< Empty to print findings on standard error.
 };
 

@@ -69,6 +69,8 @@ TaskPtr Streams::submit(Work work, const std::vector<TaskPtr>& after, u64 stream
     work.copy->duplex = copy_order_.add(*work.copy, task->copies);
     device_.report.add(*work.copy);
   }
+  page_watch_.add(task, work);
+  device_.observers.tell(&Observer::queued, *task, after);
   task->launch = std::move(work.launch);
   task->action = std::move(work.action);
   task->known = host_knows_;
@@ -188,6 +190,7 @@ TaskPtr Streams::end_of_uncaptured() {
 
 void Streams::note_observed(const Task& task) {
   host_knows_.join(task.known);
+  device_.observers.tell(&Observer::host_waited_for, task);
   copies_awaited_by_thread().join(task.copies);
 }
 

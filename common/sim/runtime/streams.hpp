@@ -7,6 +7,7 @@
 #include "sim/runtime/copy_order.hpp"
 #include "sim/runtime/graph.hpp"
 #include "sim/runtime/handles.hpp"
+#include "sim/runtime/page_watch.hpp"
 
 namespace sim {
 
@@ -45,7 +46,7 @@ struct Event : Position {
 /// Turns the order that streams and events promise into dependencies between tasks.
 class Streams {
  public:
-  explicit Streams(Device& device) : device_(device) {}
+  Streams(Device& device, PageWatch& page_watch) : device_(device), page_watch_(page_watch) {}
 
   cudaStream_t create(unsigned flags, int priority);
   void destroy(cudaStream_t handle);
@@ -83,6 +84,7 @@ class Streams {
   TaskPtr submit(const Graph& graph, const TaskPtr& start, u64 stream);
 
   Device& device_;
+  PageWatch& page_watch_;
   Stream default_;
   Handles<Stream, cudaStream_t> created_;
   TaskPtr destroyed_blocking_, destroyed_other_;  ///< The work left in destroyed streams.

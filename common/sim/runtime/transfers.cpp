@@ -1,6 +1,5 @@
 #include "sim/runtime/transfers.hpp"
 
-#include "sim/check/transfer_races.hpp"
 #include "sim/support/text.hpp"
 
 namespace sim {
@@ -8,11 +7,25 @@ namespace {
 
 bool is_empty(Shape shape) { return shape.width == 0 || shape.height == 0 || shape.depth == 0; }
 
+u128 span_of(Layout layout, Shape shape) {
+  return u128{layout.slice_pitch} * (shape.depth - 1) +
+         u128{layout.row_pitch} * (shape.height - 1) + shape.width;
+}
+
+std::pair<u64, u64> range_of(Layout layout, Shape shape) {
+  return {layout.address, static_cast<u64>(span_of(layout, shape))};
+}
+
+void announce(Device& device, Region& region, u64 address, u64 bytes, bool writes) {
+  device.observers.tell(&Observer::transferring, Transfer{device.scheduler.running(), region,
+                                                          address - region.base, bytes, writes});
+  if (!writes) region.materialize(address - region.base, bytes);
+}
+
 /// The region that holds all the rows, or null for pageable memory of the host.
 Region* region_for(const GlobalMemory& memory, Layout layout, Shape shape) {
   require(shape.height == 1 || shape.width <= layout.row_pitch, cudaErrorInvalidPitchValue);
-  const u128 bytes = u128{layout.slice_pitch} * (shape.depth - 1) +
-                     u128{layout.row_pitch} * (shape.height - 1) + shape.width;
+  const u128 bytes = span_of(layout, shape);
   require(layout.address != 0 && bytes >> 48 == 0);
   Region* region = memory.find(layout.address);
   require(region ? region->contains(layout.address, static_cast<u64>(bytes))
@@ -48,8 +61,8 @@ void copy_rows(Device& device, Layout to, Layout from, Shape shape) {
   Region* target = region_when_run(device.memory, to, shape);
   Region* source = region_when_run(device.memory, from, shape);
   for_each_row(shape, [&](auto row_in) {
-    if (source) check_transfer(device, *source, row_in(from) - source->base, shape.width, false);
-    if (target) check_transfer(device, *target, row_in(to) - target->base, shape.width, true);
+    if (source) announce(device, *source, row_in(from), shape.width, false);
+    if (target) announce(device, *target, row_in(to), shape.width, true);
     if (target && source) {
       return target->copy_from(row_in(to) - target->base, *source, row_in(from) - source->base,
                                shape.width);
@@ -121,7 +134,8 @@ Work make_copy(Device& device, Layout to, Layout from, Shape shape, cudaMemcpyKi
                               : (on_host(target) ? "device-to-host" : "device-to-device");
   return {.action = [&device, to, from, shape] { copy_rows(device, to, from, shape); },
           .copy = CopyRecord{direction, shape.width * shape.height * shape.depth, 0,
-                             target && source, asynchronous}};
+                             target && source, asynchronous},
+          .transferred = {range_of(to, shape), range_of(from, shape)}};
 }
 
 Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape shape) {
@@ -133,14 +147,15 @@ Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape sh
                 if (!region) unsupported("a fill whose memory was freed before it ran");
                 for_each_row(shape, [&](auto row_in) {
                   const u64 offset = row_in(to) - region->base;
-                  check_transfer(device, *region, offset, shape.width, true);
+                  announce(device, *region, row_in(to), shape.width, true);
                   region->fill(offset, static_cast<u8>(value), shape.width);
                   for (u64 at = 0; element_bytes > 1 && at < shape.width; at += element_bytes) {
                     std::memcpy(region->data + offset + at, &value, element_bytes);
                   }
                 });
               },
-          .is_fill = true};
+          .is_fill = true,
+          .transferred = {range_of(to, shape)}};
 }
 
 }  // namespace sim

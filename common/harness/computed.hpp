@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <type_traits>
+
+#include "harness/buffer.hpp"
+
+namespace kernelcraft {
+
+// The part of Computed that does not depend on the element's C++ type.
+class ComputedBuffer : public Buffer {
+ public:
+  void refresh(std::uint64_t key) override;
+  bool is_input() const override { return true; }
+  Fault changed_input() const override;
+
+ protected:
+  ComputedBuffer(Problem& problem, std::string name, Shape shape, std::size_t element_bytes);
+
+  std::uint64_t key_ = 0;
+};
+
+// An input with a structure that is too large for Given: each element is a function of a key, which
+// changes with every call, and of its index. A huge one takes no memory on the simulator.
+//   Computed<int> world{*this, "world", n, [](std::uint64_t, std::size_t i) { return i / 100; }};
+template <class T>
+class Computed : public ComputedBuffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  // It is called from several threads at once. random_bits(key, index) gives it random values.
+  using Formula = std::function<T(std::uint64_t key, std::size_t index)>;
+
+  Computed(Problem& problem, std::string name, Shape shape, Formula formula)
+      : ComputedBuffer(problem, std::move(name), shape, sizeof(T)), formula_(std::move(formula)) {}
+
+  const T* data() const { return reinterpret_cast<const T*>(payload()); }
+  T operator[](std::size_t index) const { return formula_(key_, index); }
+
+ private:
+  void compute(Stretch elements, std::byte* into) const override {
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      reinterpret_cast<T*>(into)[i] = (*this)[elements.begin + i];
+    }
+  }
+
+  Formula formula_;
+};
+
+}  // namespace kernelcraft

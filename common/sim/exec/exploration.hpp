@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/exec/turns.hpp"
+
+namespace sim {
+
+struct Device;
+struct Task;
+
+/// For a program that is run only once: tries the start of a kernel under each schedule, in copies
+/// of the process, and returns the first that shows a fault. Without one, it is the seeded
+/// schedule.
+Schedule explore(Device& device, Task& task);
+
+}  // namespace sim

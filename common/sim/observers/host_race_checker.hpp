@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "sim/observers/observer.hpp"
+
+namespace sim {
+
+/// Bytes of managed or pinned memory that host code has used.
+struct HostAccess {
+  u64 address, bytes;
+  bool writes;
+};
+
+/// Queued work runs only when the host waits. So what the host does in the meantime comes first
+/// here, and is kept until the work that was queued before it has run.
+class HostRaceChecker : public Observer {
+ public:
+  explicit HostRaceChecker(Device& device) : device_(device) {}
+
+  void queued(const Task& task, const std::vector<TaskPtr>& after) override;
+  void accessed(const Request& request, const Effect& effect) override;
+  void transferring(const Transfer& transfer) override;
+
+  void note(const HostAccess& access);
+  /// Call when no work is in flight.
+  void forget_accesses();
+
+  /// Other threads of the host update these bytes atomically, at any time.
+  void set_contended(u64 address, u64 bytes) { contended_ = {address, bytes, true}; }
+  /// Host code has changed them with an instruction that is not atomic.
+  void report_plain_update();
+
+ private:
+  struct Entry {
+    u64 end;
+    u64 last_queued;  ///< The serial number of the last task before it.
+  };
+  using Entries = std::map<u64, Entry>;  ///< By address. They do not overlap.
+
+  static bool has_later(const Entries& entries, u64 address, u64 bytes, const Task& task);
+  /// What the host did to these bytes after queueing the task, if that conflicts. Or else null.
+  const char* conflict(u64 address, u64 bytes, bool writes, const Task& task) const;
+  bool is_contended(u64 address, u64 bytes) const;
+
+  Device& device_;
+  Entries reads_, writes_;
+  u64 last_queued_ = 0;
+  HostAccess contended_{0, 0, true};
+};
+
+}  // namespace sim

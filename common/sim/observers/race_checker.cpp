@@ -1,0 +1,48 @@
+#include "sim/observers/race_checker.hpp"
+
+#include "sim/check/proxy_fences.hpp"
+#include "sim/check/races.hpp"
+#include "sim/check/transfer_races.hpp"
+#include "sim/memory/request.hpp"
+
+namespace sim {
+
+void RaceChecker::accessed(const Request& request, const Effect& effect) {
+  if (request.space != Space::Shared && request.space != Space::Global) return;
+  const u16 flags = request.instruction.memory.flags;
+  const bool strong = (flags & kStrong) != 0, writes = (flags & kWrites) != 0;
+  if (strong && (!writes || (flags & kAtomicUpdate)) && !(flags & kResultUnused)) {
+    ordering_.read_releases(request, effect.took_lock);
+  }
+  check_races(ordering_, request, effect);
+  if (strong && writes) ordering_.release(request);
+  if (request.starter >= 0 && request.space == Space::Shared && !writes) {
+    check_proxy_fence(ordering_, request);
+  }
+}
+
+void RaceChecker::transferring(const Transfer& transfer) { check_transfer(device_, transfer); }
+
+void RaceChecker::fenced(Warp& warp, LaneMask lanes, Fence fence) {
+  ordering_.fence(warp, lanes, fence);
+}
+
+void RaceChecker::fenced_for_copies(Warp& warp, LaneMask lanes) {
+  ordering_.of(warp.block).fenced_for_copies.join(ordering_.known_to(warp, lanes));
+}
+
+void RaceChecker::signalled(Warp& warp, LaneMask lanes, Clock& mailbox, bool release) {
+  mailbox.join(release ? ordering_.known_to(warp, lanes)
+                       : ordering_.fenced_by(warp, lanes, Scope::Cluster));
+}
+
+void RaceChecker::awaited(Warp& warp, LaneMask lanes, const Clock& mailbox) {
+  ordering_.acquire(warp, lanes, mailbox);
+}
+
+void RaceChecker::shared_memory_opened(Block& block) {
+  BlockOrder& order = ordering_.of(block);
+  order.opened = order.shared_floor();
+}
+
+}  // namespace sim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sim/check/undefined.hpp"
+#include "sim/observers/observer.hpp"
+
+namespace sim {
+
+/// Follows values that must not be used: undefined ones, and those of an unfinished wgmma.
+class RegisterChecker : public Observer {
+ public:
+  bool follows_instructions() const override { return true; }
+
+  void executing(Warp& warp, const Instruction& instruction, LaneMask path,
+                 LaneMask lanes) override {
+    if (warp.holds_undefined && instruction.guard != kNoSlot) {
+      require_defined(warp, instruction.guard, path, "decides a branch");
+    }
+    if (warp.wgmma.fences != 0) follow_wgmma_registers(warp, instruction, lanes);
+    if (warp.holds_undefined && lanes != 0 && instruction.flow == Flow::Next) {
+      propagate_undefined(warp, instruction, lanes);
+    }
+  }
+};
+
+}  // namespace sim

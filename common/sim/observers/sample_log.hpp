@@ -1,0 +1,52 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "sim/exec/ration.hpp"
+#include "sim/observers/observer.hpp"
+
+namespace sim {
+
+/// Follows a run that has a ration. It notes which bytes of a test's buffers were written, and ends
+/// the run where it would read what a left-out block may have had to write.
+class SampleLog : public Observer {
+ public:
+  struct Range {
+    u64 begin, end;  ///< Offsets in the region.
+  };
+  struct Writes {
+    std::vector<Range> ranges;
+    u64 first_task = 0;  ///< By serial number.
+    u64 blocks = 0;      ///< Of the random sample, that wrote here.
+    u32 last_block = 0;
+    bool has_atomics = false;
+    u64 end = 0;  ///< Of the highest bytes that were written.
+    bool ends_with_last_block = false;
+  };
+
+  explicit SampleLog(Device& device) : device_(device) {}
+
+  void accessed(const Request& request, const Effect& effect) override;
+  void transferring(const Transfer& transfer) override;
+
+  /// Lifts the ration and stops following. The questions below can be asked from then on.
+  void close();
+  bool ran_whole() const { return spent_.sampled_grids == 0; }
+  /// Its ranges are in order, and do not touch.
+  const Writes& writes_to(const Region& region);
+  /// Whether what has been written there is what the whole run would have left.
+  bool is_final(const Region& region);
+
+ private:
+  Writes& note(const Region& region, const Task& task);
+  static void add(Writes& writes, Range range);
+
+  Device& device_;
+  std::unordered_map<const Region*, Writes> writes_;
+  std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
+  u64 last_page_ = 0;
+  Ration spent_;
+};
+
+}  // namespace sim

@@ -1,0 +1,165 @@
+#include "sim/runtime/page_watch.hpp"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "sim/runtime/runtime.hpp"
+
+namespace sim {
+namespace {
+
+constexpr u64 kPage = Region::kPageBytes;
+// Each page whose protection differs from its neighbours' is a mapping, and a process has 65,530.
+constexpr std::size_t kMostTouches = 8192;
+
+std::atomic<PageWatch*> protecting = nullptr;
+
+void protect(u64 begin, u64 end, int access) {
+  mprotect(reinterpret_cast<void*>(begin), end - begin, access);
+}
+
+/// Whether the instruction that faulted is an atomic. If that cannot be told, it is taken for one.
+bool is_atomic_instruction([[maybe_unused]] const void* context) {
+#ifdef __x86_64__
+  const auto* code = reinterpret_cast<const u8*>(
+      static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+  constexpr u8 kLock = 0xf0, kOperandSize = 0x66, kRex = 0x40, kExchange = 0x86;
+  while (*code == kOperandSize || (*code & 0xf0) == kRex) ++code;
+  return *code == kLock || (*code & 0xfe) == kExchange;
+#else
+  return true;
+#endif
+}
+
+}  // namespace
+
+void PageWatch::add_region(const TaskPtr& task, u64 address, u64 bytes) {
+  const Region* region = device_.memory.find(address);
+  if (!region || !region->host_can_access()) return;
+  Pages pages{address / kPage * kPage, round_up(address + bytes, kPage)};
+  // The ends of a registered range share their pages with anything, even with a stack.
+  if (region->kind == Region::Kind::Registered) {
+    pages = {std::max(pages.begin, round_up(region->base, kPage)),
+             std::min(pages.end, (region->base + region->size) / kPage * kPage)};
+  }
+  if (pages.begin < pages.end) watched_[pages] = task;
+}
+
+void PageWatch::add(const TaskPtr& task, const Work& work) {
+  if (!device_.memory.is_shared_with_host() || sysconf(_SC_PAGESIZE) != kPage) return;
+  for (const auto& [address, bytes] : work.transferred) add_region(task, address, bytes);
+  if (!work.launch.kernel) return;
+  const std::vector<u8>& parameters = work.launch.parameters;
+  device_.memory.for_each([&](const Region& region) {
+    if (!region.host_can_access()) return;
+    // A pointer to managed memory may itself lie in memory.
+    bool is_reached = region.kind == Region::Kind::Managed;
+    for (std::size_t at = 0; at + sizeof(u64) <= parameters.size(); at += sizeof(u64)) {
+      is_reached |= region.contains(read_as<u64>(&parameters[at]), 1);
+    }
+    if (is_reached) add_region(task, region.base, region.size);
+  });
+}
+
+void PageWatch::set_contended(u64 address, u64 bytes) {
+  contended_ = {address, bytes, true};
+  checker_.set_contended(address, bytes);
+}
+
+void PageWatch::report_writes(u64 page, const u8* before) {
+  const auto* now = reinterpret_cast<const u8*>(page);
+  for (u64 at = 0; at < kPage; ++at) {
+    const u64 first = at;
+    while (at < kPage && now[at] != before[at]) ++at;
+    if (at > first) checker_.note({page + first, at - first, true});
+  }
+}
+
+void PageWatch::suspend() {
+  if (depth_++ != 0 || protecting != this) return;
+  const std::lock_guard lock(mutex_);
+  protecting = nullptr;
+  for (const Pages pages : protected_) protect(pages.begin, pages.end, PROT_READ | PROT_WRITE);
+  for (const auto& [page, touch] : std::exchange(touches_, {})) {
+    checker_.note({touch.address, 1, false});
+    if (touch.before) report_writes(page, touch.before->data());
+  }
+  if (std::exchange(saw_plain_update_, false)) checker_.report_plain_update();
+}
+
+void PageWatch::resume() {
+  if (--depth_ != 0) return;
+  std::erase_if(watched_, [&](const auto& entry) {
+    return entry.second->complete || entry.second->grid || !device_.memory.find(entry.first.begin);
+  });
+  if (device_.scheduler.idle()) checker_.forget_accesses();
+  if (watched_.empty() && contended_.bytes == 0) return;
+
+  const std::lock_guard lock(mutex_);
+  protected_.clear();
+  if (contended_.bytes != 0 && device_.memory.find(contended_.address)) {
+    protected_.push_back({contended_.address / kPage * kPage,
+                          round_up(contended_.address + contended_.bytes, kPage)});
+  }
+  for (const auto& [pages, task] : watched_) {
+    if (!protected_.empty() && protected_.back().begin <= pages.begin &&
+        pages.begin <= protected_.back().end) {
+      protected_.back().end = std::max(protected_.back().end, pages.end);
+    } else {
+      protected_.push_back(pages);
+    }
+  }
+  watch_for_host_access();
+  protecting = this;
+  for (const Pages pages : protected_) protect(pages.begin, pages.end, PROT_NONE);
+}
+
+bool PageWatch::let_through(u64 address, const void* context) {
+  const std::lock_guard lock(mutex_);
+  const auto holds = [&](Pages pages) { return pages.begin <= address && address < pages.end; };
+  const auto found = std::ranges::find_if(protected_, holds);
+  if (found == protected_.end()) return false;
+  // Another thread has entered the runtime since the fault, or has freed the memory.
+  if (protecting != this) return is_mapped_on_host(address);
+  if (touches_.size() >= kMostTouches) {
+    protect(found->begin, found->end, PROT_READ | PROT_WRITE);
+    return true;
+  }
+
+  // The page is made readable first. An access that faults again is a write.
+  const u64 page = address / kPage * kPage;
+  const auto [entry, is_first] = touches_.try_emplace(page, Touch{address, nullptr});
+  Touch& touch = entry->second;
+  if (!is_first && !touch.before) {
+    touch.before = std::make_unique<std::array<u8, kPage>>();
+    std::memcpy(touch.before->data(), reinterpret_cast<const void*>(page), kPage);
+    saw_plain_update_ |=
+        address - contended_.address < contended_.bytes && !is_atomic_instruction(context);
+  }
+  protect(page, page + kPage, is_first ? PROT_READ : PROT_READ | PROT_WRITE);
+  return true;
+}
+
+void PageWatch::touch_for_system_call(const void* start, std::size_t bytes, bool writes) {
+  PageWatch* const watch = protecting;
+  if (!watch) return;
+  std::unique_lock lock(watch->mutex_);
+  const std::vector<Pages> all = watch->protected_;
+  lock.unlock();
+  const u64 begin = address_of(start), end = begin + bytes;
+  for (const Pages pages : all) {
+    for (u64 at = std::max(begin, pages.begin); at < std::min(end, pages.end);
+         at = (at / kPage + 1) * kPage) {
+      auto* const byte = reinterpret_cast<volatile u8*>(at);
+      const u8 value = *byte;
+      if (writes) *byte = value;
+    }
+  }
+}
+
+}  // namespace sim
