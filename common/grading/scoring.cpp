@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 namespace kernelcraft {
 namespace {
 
@@ -18,6 +20,15 @@ bool has(const Result& result, Kind kind, Status status) {
 bool is_in_doubt(const Result& result, Kind kind) {
   return std::ranges::any_of(
       result.checks, [&](const Check& check) { return check.kind == kind && check.needs_review; });
+}
+
+// A correctness case that ran on neither back end.
+const Check* open_case(const Result& result) {
+  const auto found = std::ranges::find_if(result.checks, [](const Check& check) {
+    return check.kind == Kind::correctness && check.status == Status::skipped &&
+           check.message != kNothingToSumUp;
+  });
+  return found == result.checks.end() ? nullptr : &*found;
 }
 
 // Without a timer, an exercise's counts are part of what it asks for.
@@ -78,6 +89,13 @@ void award_points(Mark& mark, const AssignedExercise& assigned, WithoutGpu witho
   if (is_in_doubt(result, Kind::correctness) || !has(result, Kind::correctness, Status::passed)) {
     mark.pending = mark.possible;
     add_note(mark, "All its points wait, because it could not be run here.");
+    return;
+  }
+  if (const Check* open = open_case(result)) {
+    const std::string fact = fmt::format("check \"{}\" did not run. {}", open->name, open->message);
+    mark.pending = mark.possible;
+    add_note(mark, "All its points wait, because the " + fact);
+    mark.for_review.push_back("The " + fact);
     return;
   }
   mark.earned.correctness = mark.possible.correctness;

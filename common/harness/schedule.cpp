@@ -98,7 +98,7 @@ void run_as_check(const TestCase& test_case, Check& check) {
 Step summary_step(Kind kind, const char* name, const Fault& fault, const std::size_t& calls) {
   return {{kind, name}, [&fault, &calls](Check& check) {
             if (!fault && is_obstructed(check)) return;
-            if (!fault && calls == 0) return skip(check, "No call was made that could show it.");
+            if (!fault && calls == 0) return skip(check, kNothingToSumUp);
             conclude(check, fault);
             if (!fault && check.name == kSimulatedSafety)
               check.message = session().sim_notes.value_or("");

@@ -66,6 +66,9 @@ struct Speed {
 // Why a check is skipped when it depends on one that failed.
 inline constexpr const char* kEarlierFailure = "Not run, because another check failed.";
 
+// Why a check that sums up other calls is skipped when there were none. No case is left out then.
+inline constexpr const char* kNothingToSumUp = "No call was made that could show it.";
+
 // The name of the check that reports what the simulator's checkers found.
 inline constexpr const char* kSimulatedSafety = "has no races or bad accesses (simulated)";
 

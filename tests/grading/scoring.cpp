@@ -65,6 +65,20 @@ TEST_CASE("what the simulator could not execute is neither given nor lost") {
   CHECK(points_for({kRight, unknown(Kind::efficiency)}) == "6 + 4");
 }
 
+TEST_CASE("a correctness case that has not run holds the points back, unless another failed") {
+  const Check open{Kind::correctness, "decodes", Status::skipped, "There is no decoder."};
+  CHECK(points_for({kRight, open, timed(6)}) == "0 + 10");
+  CHECK(points_for({kRight, open, {Kind::safety, "race", Status::failed}}) == "0 + 0");
+  CHECK(points_for(
+            {kRight, {Kind::correctness, "sum", Status::skipped, kNothingToSumUp}, timed(6)}) ==
+        "10 + 0");
+
+  Mark mark{.exercise = "reduce", .state = Mark::State::graded, .result = Result{"reduce", {}}};
+  mark.result->checks = {kRight, open};
+  award_points(mark, {find_exercise(kSourceDir, "reduce"), {10}}, WithoutGpu::efficiency);
+  CHECK_THAT(mark.for_review.at(0), says("\"decodes\" did not run. There is no decoder."));
+}
+
 TEST_CASE("an assignment divides points, and its mistakes are named") {
   const Assignment assignment = assignment_from(
       "without_gpu = \"pending\"\n[[exercise]]\nid = \"transpose\"\ncorrectness = 5\ngold = 0.5\n"

@@ -103,6 +103,17 @@ TEST_CASE("a rule that a GPU cannot see takes the simulator's verdict, and no ot
   CHECK(on_gpu.checks[2].status == skipped);
 }
 
+TEST_CASE("the simulator settles a case that a GPU skipped, and its finding of a leak binds") {
+  Result on_gpu = result_of({{Kind::correctness, "shares", skipped, "Not on this system."}});
+  add_simulated_checks(on_gpu, result_of({{Kind::correctness, "shares", passed}}));
+  CHECK(on_gpu.status() == passed);
+
+  add_simulated_checks(on_gpu, result_of({{Kind::safety, kFreesItsMemory, failed},
+                                          {Kind::safety, kSimulatedSafety, skipped}}));
+  CHECK(on_gpu.status() == failed);
+  CHECK_FALSE(on_gpu.needs_review());
+}
+
 TEST_CASE("an event counts only with the token") {
   const Check check{Kind::speed, "is fast", failed, "two\nlines \xFF", sample_speed()};
   const std::string line = encode({Event::Type::finished, "", {check}}, "secret");
