@@ -66,7 +66,9 @@ struct Adversary {
 };
 
 constexpr std::array<Adversary, 6> kAdversaries{
-    {{"interleaved", "warps take turns at every atomic or volatile access"},
+    {{"interleaved",
+      "warps take turns at every atomic or volatile access, and atomic writes land "
+      "late unless a fence follows them"},
      {"stalled", "each block pauses after it first publishes something, and later ones go ahead"},
      {"overtaken", "each block pauses after its first atomic, and later ones go ahead"},
      {"reverse", "the last block starts first"},
@@ -87,8 +89,8 @@ Fault try_against(const Adversary& adversary, Problem& problem) {
   const std::string cause = fmt::format(
       "{}\nThe result depends on the order of the threads. With the same values it is right under "
       "the usual schedule, and wrong under '{}', in which {}. A GPU may run them in any order.\n"
-      "Look for an update that is lost between a load and a store, and for a value that is read "
-      "before it has been published.",
+      "Look for an update that is lost between a load and a store, for a value that is read "
+      "before it has been published, and for a missing __threadfence().",
       split_lines(*fault).front(), adversary.schedule, adversary.meaning);
   // A GPU may never happen on that order, and takes the verdict on safety from here.
   if (!seen.sim_findings) seen.sim_findings = on_shape(problem, cause);

@@ -66,6 +66,7 @@ sim_core = static_library(
   'exec/block_barriers.cpp',
   'exec/cluster.cpp',
   'exec/collective.cpp',
+  'exec/delayed_writes.cpp',
   'exec/device.cpp',
   'exec/error_text.cpp',
   'exec/exploration.cpp',

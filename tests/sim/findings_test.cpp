@@ -68,6 +68,26 @@ const std::vector<Bug> kBugs = {
   {"bad_sync", "too_many_blocks_to_meet", "deadlock", kTimeout, "cannot start"},
   {"bad_sync", "repeating_loop", "endless-loop", kTimeout, "never ends"},
   {"bad_sync", "counting_loop", "endless-loop", kTimeout, "does not seem to end"},
+  {"ordering-90", "writer_has_no_fence", "global-race", kNone, "wrote"},
+  {"ordering-90", "other_lane_fences", "global-race", kNone, "wrote"},
+  {"ordering-90", "other_lane_has_exited", "global-race", kNone, "wrote"},
+  {"ordering-90", "fence_of_block", "global-race", kNone, "wrote"},
+  {"ordering-90", "fence_of_cluster", "global-race", kNone, "wrote"},
+  {"ordering-90", "plain_read_without_fence", "global-race", kNone, "wrote"},
+  {"ordering-90", "acquire_of_block", "global-race", kNone, "wrote"},
+  {"ordering-90", "other_lane_acquires", "global-race", kNone, "wrote"},
+  {"ordering-90", "lock_never_acquired", "global-race", kNone, "wrote"},
+  {"ordering-90", "lock_never_released", "global-race", kNone, "wrote"},
+  {"ordering-90", "write_after_unlock", "global-race", kNone, "of block"},
+  {"ordering-90", "volatile_beside_atomic", "global-race", kNone, "atomically"},
+  {"ordering-90", "slot_read_before_add", "global-race", kNone, "atomically"},
+  {"ordering-90", "swap_not_retried", "global-race", kNone, "atomically"},
+  {"ordering-90", "filter_that_counts", "global-race", kNone, "atomically"},
+  {"ordering-90", "corner_of_tile", "shared-race", kNone, "'tile'"},
+  {"ordering-90", "atomic_load_and_store", "assertion", "cudaErrorAssert", "== gridDim.x"},
+  {"ordering-90", "no_fence_between_atomics", "assertion", "cudaErrorAssert", "== gridDim.x"},
+  {"host_races", "read_before_kernel", "host-race", kNone, "the host read"},
+  {"host_races", "write_after_launch", "host-race", kNone, "the host wrote"},
   {"nested", "early_read", "global-race", kNone, "another grid"},
   {"nested", "no_barrier", "global-race", kNone, "another grid"},
   {"nested", "siblings", "global-race", kNone, "another grid"},
@@ -161,8 +181,8 @@ TEST_CASE("Each bug is found at its lines, whatever the seed") {
 
 TEST_CASE("Correct programs give right results and raise no alarm") {
   const std::string program =
-      GENERATE("correct", "host_api", "nested", "groups", "groups-90", "libraries-90",
-               "features-90", "wgmma-90a", "wgmma_forms-90");
+      GENERATE("correct", "host_api", "nested", "groups", "groups-90", "host_races", "libraries-90",
+               "ordering-90", "features-90", "wgmma-90a", "wgmma_forms-90");
   const std::vector<std::string> scenarios = correct_scenarios(program);
   REQUIRE(scenarios.size() >= 4);
   for (const std::string& scenario : scenarios) {
@@ -174,6 +194,47 @@ TEST_CASE("Correct programs give right results and raise no alarm") {
       CHECK(outcome.report["unsupported"] == json::array());
     }
   }
+}
+
+TEST_CASE("Locks, flags and libraries work under every schedule") {
+  const std::string schedule =
+      GENERATE("interleaved", "forward", "reverse", "overtaken", "stalled", "priorities");
+  const auto run = [&](const std::string& program, const std::string& scenario) {
+    const Outcome outcome = simulate(program, scenario, "KERNELCRAFT_SIM_SCHEDULE=" + schedule);
+    CAPTURE(program, scenario, schedule, outcome.errors);
+    CHECK_THAT(outcome.output, EndsWith("cudaSuccess\n"));
+    CHECK(outcome.report["findings"] == json::array());
+  };
+  for (const std::string& scenario : correct_scenarios("ordering-90")) run("ordering-90", scenario);
+  for (const char* scenario : {"grid_sync", "semaphore"}) run("groups-90", scenario);
+  for (const char* scenario : {"cub_scan", "cub_select"}) run("libraries-90", scenario);
+}
+
+TEST_CASE("A block that waits for one before it hangs if the last starts first") {
+  const json findings =
+      simulate("correct", "decoupled_look_back", "KERNELCRAFT_SIM_SCHEDULE=reverse")
+          .report["findings"];
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0]["kind"] == "deadlock");
+  CHECK(findings[0]["schedule"] == "reverse");
+}
+
+TEST_CASE("A load that only filters an atomic gets a note with its line") {
+  const json notes = simulate("ordering-90", "filter_before_maximum").report["notes"];
+  REQUIRE(notes.size() == 1);
+  CHECK(std::set{notes[0]["line"].get<int>()} == lines_marked("ordering", "note"));
+}
+
+TEST_CASE("A finding names the element where nvcc's files tell the array's shape") {
+  const json finding = simulate("ordering-90", "corner_of_tile", "KERNELCRAFT_SIM_NVCC_FILES=.")
+                           .report["findings"][0];
+  CHECK_THAT(finding["message"], ContainsSubstring("tile[44][36]"));
+}
+
+TEST_CASE("A pinned buffer that is refilled during its upload is a race") {
+  const json findings = simulate("host_races", "refill_during_upload").report["findings"];
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0]["kind"] == "host-race");
 }
 
 TEST_CASE("A finding names the kernel, the block and the thread") {

@@ -15,6 +15,7 @@ sim_test_builds = [
   ['libraries-90', 'programs/libraries.cu', '90', []],
   ['wgmma-90a', 'programs/wgmma.cu', '90a', []],
   ['wgmma_forms-90', 'programs/wgmma_forms.cu', '90', []],
+  ['ordering-90', 'programs/ordering.cu', '90', ['--keep', '--keep-dir', meson.current_build_dir()]],
   ['nested', 'programs/nested.cu', '75', ['-rdc=true']],
   ['speed', 'programs/speed.cu', '75', ['-O2']],
   ['module-1.so', 'programs/module.cu', '75', ['-DSTEP=1', '-shared', '-Xcompiler', '-fPIC']],
@@ -22,7 +23,7 @@ sim_test_builds = [
   ['hopper-90', 'differential/hopper.cu', '90', ['-Xptxas', '--disable-warnings']],
   ['language-90', 'differential/language.cu', '90', ['-rdc=true']],
 ]
-foreach name : ['bad_memory', 'bad_sync', 'correct', 'counts', 'groups', 'host_api', 'loader']
+foreach name : ['bad_memory', 'bad_sync', 'correct', 'counts', 'groups', 'host_api', 'host_races', 'loader']
   sim_test_builds += [[name, 'programs' / name + '.cu', '75', []]]
 endforeach
 foreach name : [

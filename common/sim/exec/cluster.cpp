@@ -61,6 +61,7 @@ void Cluster::arrive(Warp& warp, LaneMask lanes, bool releases) {
               kPairingCure);
   }
   ++warp.current->counters->barriers;
+  grid_.delayed_writes.land_those_of(warp.block);
   ++warp.device.changes;
   warp.device.observers.tell(&Observer::signalled, warp, lanes, known_now_, releases);
   warp.owes_cluster_wait |= lanes;
@@ -88,6 +89,7 @@ void Cluster::note_exit(Warp& warp, LaneMask lanes) {
   arrived_threads_ -= std::popcount(lanes & warp.arrived_in_cluster);
   warp.arrived_in_cluster &= ~lanes;
   if (warp.block.in_cluster) {
+    grid_.delayed_writes.land_those_of(warp.block);
     warp.device.observers.tell(&Observer::signalled, warp, lanes, known_now_, true);
   }
   complete_if_all_arrived();

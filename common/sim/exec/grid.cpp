@@ -24,6 +24,7 @@ Grid::Grid(Device& device, Task& task, Schedule schedule)
       clusters{launch.grid.x / launch.cluster().x, launch.grid.y / launch.cluster().y,
                launch.grid.z / launch.cluster().z},
       turns(schedule, *launch.kernel, device.random),
+      delayed_writes(device, turns.schedule() == Schedule::Interleaved),
       parameters(Region::Kind::Private, launch.parameters.size(), task.launch.parameters.data()),
       admission_(*this, clusters.volume()) {
   parameters.set_defined(0, parameters.size, true);
@@ -125,9 +126,11 @@ bool Grid::run() {
         device.idle.yields > kPatienceOfSample) {
       device.ration->give_up();
     }
+    delayed_writes.land_newest();
     turns.defer(resident.cluster->turn);
     return false;
   }
+  delayed_writes.land_all();
   device.report.schedule = nullptr;
   return true;
 }

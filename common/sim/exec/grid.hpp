@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/exec/cluster.hpp"
+#include "sim/exec/delayed_writes.hpp"
 #include "sim/exec/model.hpp"
 #include "sim/exec/ration.hpp"
 
@@ -28,6 +29,7 @@ class Grid {
   const u32 id;
   const Dim3 clusters;
   Turns turns;
+  DelayedWrites delayed_writes;
   Region parameters;
   Region* workspace = nullptr;  ///< For the grid-wide barrier of a cooperative launch.
 

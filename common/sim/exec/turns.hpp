@@ -12,13 +12,14 @@
 namespace sim {
 
 enum class Schedule : u8 {
-  Seeded,       ///< A block picked at random runs until it ends or has to wait.
-  Interleaved,  ///< Warps take turns at every strong access, so that a lost update is lost.
-  Forward,      ///< Blocks and warps run in order.
-  Reverse,      ///< The last block starts first, and the last warp.
-  Overtaken,    ///< Each block stalls after its first strong access, and later ones go ahead.
-  Stalled,      ///< The same after it first publishes, so that a look-back has to go deep.
-  Priorities,   ///< Random priorities, of which one drops now and then (PCT, ASPLOS 2010).
+  Seeded,  ///< A block picked at random runs until it ends or has to wait.
+  /// Warps take turns at every strong access, so that a lost update is lost. See DelayedWrites too.
+  Interleaved,
+  Forward,     ///< Blocks and warps run in order.
+  Reverse,     ///< The last block starts first, and the last warp.
+  Overtaken,   ///< Each block stalls after its first strong access, and later ones go ahead.
+  Stalled,     ///< The same after it first publishes, so that a look-back has to go deep.
+  Priorities,  ///< Random priorities, of which one drops now and then (PCT, ASPLOS 2010).
 };
 
 inline constexpr std::array<const char*, 7> kScheduleNames{

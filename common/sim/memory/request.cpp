@@ -87,7 +87,12 @@ bool Request::next() {
   if (remaining_ == 0) return false;
   choose_region();
   remaining_ &= ~lanes;
-  if (space == Space::Global) global_lanes |= lanes;
+  DelayedWrites& delayed = warp.block.grid.delayed_writes;
+  if (instruction.memory.releases) delayed.land_those_of(warp.block);
+  if (space == Space::Global) {
+    global_lanes |= lanes;
+    delayed.land_before(*this);
+  }
   content_ = region;
   content_offsets_ = &offsets;
   region->buffer && region->buffer->compute ? compute_content() : inspect_state();

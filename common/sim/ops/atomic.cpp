@@ -3,6 +3,7 @@
 
 #include "sim/check/undefined.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/exec/grid.hpp"
 #include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/lanewise.hpp"
@@ -52,6 +53,10 @@ void update(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
     Effect effect{.note = note_update<T>(request)};
     check_definedness(request);
+    if (warp.block.grid.delayed_writes.hold(request)) {
+      request.announce(effect);
+      continue;
+    }
     const bool shared_with_host = request.region->host_can_access();
     for (std::size_t element = 0; element < self.out.size(); ++element) {
       for (const int lane : Lanes{request.lanes}) {

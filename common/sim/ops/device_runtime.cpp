@@ -30,6 +30,7 @@ TaskPtr* last_in(const Call& call, u64 handle) {
 
 u64 enqueue(const Call& call, u64 stream, const TaskPtr& task, const TaskPtr& also_after = {}) {
   Scheduler& scheduler = call.warp.device.scheduler;
+  call.warp.block.grid.delayed_writes.land_those_of(call.warp.block);
   call.warp.device.observers.tell(&Observer::signalled, call.warp, lane_bit(call.lane), task->known,
                                   true);
   if (stream == kTailLaunchStream) {

@@ -4,6 +4,7 @@
 #include "sim/check/undefined.hpp"
 #include "sim/exec/block.hpp"
 #include "sim/exec/device.hpp"
+#include "sim/exec/grid.hpp"
 #include "sim/memory/request.hpp"
 #include "sim/ops/async.hpp"
 #include "sim/ops/families.hpp"
@@ -57,6 +58,7 @@ template <class Visit>
 void for_each_barrier(Request request, Visit visit) {
   Warp& warp = request.warp;
   const u16 flags = request.instruction.memory.flags;
+  if (flags & kAtomicUpdate) warp.block.grid.delayed_writes.land_those_of(warp.block);
   while (request.next()) {
     if (request.space != Space::Shared) unsupported("an mbarrier outside shared memory");
     request.announce();

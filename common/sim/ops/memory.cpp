@@ -79,6 +79,10 @@ void store(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
     order_against_host(request);
     if (warp.holds_undefined) require_defined_store(request);
+    if (warp.block.grid.delayed_writes.hold(request)) {
+      request.announce();
+      continue;
+    }
     const NoteId note =
         is_worth_noting(request) ? note_change(request, warp.row(self.in[0])) : kNoNote;
     LaneMask changed = 0;
@@ -188,6 +192,7 @@ void decode_fence(Decoder& d) {
   instruction.memory.scope = *scope;
   instruction.run = [](Warp& warp, const Instruction& self, LaneMask lanes) {
     std::atomic_thread_fence(std::memory_order_seq_cst);
+    warp.block.grid.delayed_writes.land_those_of(warp.block);
     warp.device.observers.tell(
         &Observer::fenced, warp, lanes,
         Fence{self.memory.scope, self.memory.acquires, self.memory.releases});

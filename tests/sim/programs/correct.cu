@@ -15,6 +15,7 @@ __global__ void hand_over(int* data, volatile int* flag, int* out) {
   }
   if (threadIdx.x == 0) {
     while (*flag == 0) continue;
+    __threadfence();
   }
   __syncthreads();
   atomicAdd(out, data[blockDim.x - 1 - threadIdx.x]);
@@ -70,7 +71,7 @@ __device__ int block_sum(int value) {
   return value;
 }
 
-__global__ void single_pass_sum(const int* in, int* partial, unsigned* done, int* out) {
+__global__ void single_pass_sum(const int* in, volatile int* partial, unsigned* done, int* out) {
   __shared__ bool is_last;
   const int sum = block_sum(in[global_index()]);
   if (threadIdx.x == 0) {
