@@ -9,6 +9,7 @@
 #include "harness/buffer.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/gpu.hpp"
+#include "harness/host_memory.hpp"
 #include "harness/leaks.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
@@ -83,6 +84,7 @@ void renew(Problem& problem) {
 
 Fault enter(const Implementation& implementation, Problem& problem) {
   try {
+    const HostMemoryLimit limit(std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
     problem.call(implementation, gpu().stream);
     return std::nullopt;
   } catch (const CourseError&) {

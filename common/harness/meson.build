@@ -15,6 +15,7 @@ harness_library = shared_library(
   'gif.cpp',
   'given.cpp',
   'gpu.cpp',
+  'host_memory.cpp',
   'implementation.cpp',
   'input.cpp',
   'large_trial.cpp',

@@ -87,6 +87,7 @@ const std::vector<Bug> kBugs = {
   {"ordering-90", "atomic_load_and_store", "assertion", "cudaErrorAssert", "== gridDim.x"},
   {"ordering-90", "no_fence_between_atomics", "assertion", "cudaErrorAssert", "== gridDim.x"},
   {"host_races", "read_before_kernel", "host-race", kNone, "the host read"},
+  {"host_races", "waits_for_one_stream", "host-race", kNone, "the host read"},
   {"host_races", "write_after_launch", "host-race", kNone, "the host wrote"},
   {"nested", "early_read", "global-race", kNone, "another grid"},
   {"nested", "no_barrier", "global-race", kNone, "another grid"},

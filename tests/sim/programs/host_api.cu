@@ -215,19 +215,6 @@ SCENARIO(chunks_in_many_streams) {
   for (int index = 0; index < kChunks * kChunk; ++index) EXPECT(pinned[index] == index + 1);
 }
 
-SCENARIO(results_appear_only_after_waiting) {
-  int* data = nullptr;
-  cudaMallocManaged(&data, 2 * sizeof(int));
-  data[0] = data[1] = 9;
-  cudaMemset(data, 0, 2 * sizeof(int));
-  cudaStream_t streams[2];
-  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
-  for (int index = 0; index < 2; ++index) add<<<1, 1, 0, streams[index]>>>(data + index, 1);
-  EXPECT(data[0] == 0);
-  cudaStreamSynchronize(streams[0]);
-  EXPECT(data[0] == 1 && data[1] == 0);
-}
-
 __global__ void answer(volatile int* question, volatile int* reply) {
   while (*question == 0) continue;
   *reply = *question + 1;

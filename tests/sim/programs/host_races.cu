@@ -20,13 +20,23 @@ int* pinned() {
 
 __global__ void twice(const int* in, int* out) {
   const int value = in[global_index()];  // @write_after_launch
-  out[global_index()] = 2 * value;       // @read_before_kernel
+  out[global_index()] = 2 * value;       // @read_before_kernel @waits_for_one_stream
 }
 
 SCENARIO(read_before_kernel) {
   int* out = managed();
   twice<<<2, 32>>>(counting(64), out);
   EXPECT(static_cast<volatile int*>(out)[40] == 40);
+}
+
+SCENARIO(waits_for_one_stream) {
+  int *in = counting(32), *out = managed();
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+  for (int index = 0; index < 2; ++index)
+    twice<<<1, 32, 0, streams[index]>>>(in, out + 2048 * index);
+  cudaStreamSynchronize(streams[0]);
+  EXPECT(out[0] == 2 && out[2048] == 2048);
 }
 
 SCENARIO(write_after_launch) {
