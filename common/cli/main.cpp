@@ -100,7 +100,8 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
   add_answer_choice(check, o);
   add_backend(check, o);
   check.add_option("--seed", o.seed, "Repeat the inputs of an earlier run");
-  check.add_flag("--all-sizes", o.all_sizes, "Simulate large problems whole, with every check. It takes minutes");
+  check.add_flag("--all-sizes", o.all_sizes,
+                 "Simulate large problems whole, with every check. It takes minutes");
   add_json(check, o);
 
   add_id(add("hint", "Show the next of three hints",

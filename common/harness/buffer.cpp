@@ -72,13 +72,18 @@ void Buffer::describe() {
                    .element_bytes = element_bytes_,
                    .row_elements = shape_.is_matrix ? shape_.pitch : 0,
                    .is_read_only = is_read_only_ ? 1 : 0,
-                   .compute = is_read_only_ && is_sparse() ? compute_bytes : nullptr,
+                   .compute = is_computed_ && is_sparse() ? compute_bytes : nullptr,
                    .context = this});
 }
 
 void Buffer::declare_input() {
   is_read_only_ = true;
   if (is_sparse()) known_.emplace();  // the simulator itself refuses a store to it
+  declare_computed();
+}
+
+void Buffer::declare_computed() {
+  is_computed_ = true;
   describe();
 }
 

@@ -62,6 +62,8 @@ class Buffer {
 
   // Call it from the constructor of a buffer that the answer must not change.
   void declare_input();
+  // Likewise of one that it updates, and whose content compute() gives.
+  void declare_computed();
   // A huge buffer on the simulator is not filled. An input is computed where a kernel reads it, and
   // an output is poisoned only where it is looked at and was not written.
   bool is_sparse() const;
@@ -112,6 +114,7 @@ class Buffer {
   Allocation allocation_;
   std::uint32_t guard_word_;
   bool is_read_only_ = false;
+  bool is_computed_ = false;
 
   std::optional<std::vector<Stretch>> known_;  // empty if all is
   bool is_sampled_ = false;

@@ -97,8 +97,10 @@ Fault enter(const Implementation& implementation, Problem& problem) {
 }
 
 Fault settle() {
-  const cudaError_t launched = cudaGetLastError();
+  // The error stays until after the wait, in which the simulator may end a large trial.
+  const cudaError_t launched = cudaPeekAtLastError();
   const cudaError_t finished = cudaDeviceSynchronize();
+  cudaGetLastError();
   if (finished != cudaSuccess) {
     session().device_lost = true;
     return explain_answer_error(finished);

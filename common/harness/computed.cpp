@@ -8,12 +8,6 @@
 
 namespace kernelcraft {
 
-ComputedBuffer::ComputedBuffer(Problem& problem, std::string name, Shape shape,
-                               std::size_t element_bytes)
-    : Buffer(problem, std::move(name), shape, element_bytes, Memory::device) {
-  declare_input();
-}
-
 void ComputedBuffer::refresh(std::uint64_t key) {
   constexpr std::size_t kBatch = 1 << 22;
   key_ = key;
@@ -29,6 +23,7 @@ void ComputedBuffer::refresh(std::uint64_t key) {
 }
 
 Fault ComputedBuffer::changed_input() const {
+  if (!is_read_only()) return std::nullopt;
   std::mutex mutex;
   std::size_t lowest = shape().elements_with_padding();
   inspect([&](const std::byte* found, std::size_t begin, std::size_t end) {

@@ -14,6 +14,7 @@
 
 #include "harness/buffer.hpp"
 #include "harness/calls.hpp"
+#include "harness/cuda_errors.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 #include "support/error.hpp"
@@ -62,8 +63,12 @@ Testimony* testimony = nullptr;
   std::_Exit(EXIT_SUCCESS);
 }
 
-// The simulator cannot go on without the blocks that it left out. Until here, nothing was wrong.
+// The simulator cannot go on without the blocks that it left out. All that can be wrong by now is
+// a launch that was refused.
 [[noreturn]] void stop_early() {
+  if (const cudaError_t error = cudaPeekAtLastError(); error != cudaSuccess) {
+    testimony->fault.set(explain_answer_error(error));
+  }
   session().send({Event::Type::returned});
   end_copy();
 }

@@ -61,8 +61,14 @@ void Region::copy_from(u64 offset, const Region& source, u64 source_offset, u64 
 
 void Region::materialize(u64 offset, u64 bytes) {
   if (!buffer || !buffer->compute || !buffer->holds(offset, bytes)) return;
-  buffer->compute(offset - buffer->offset, bytes, data + offset);
-  set_defined(offset, bytes, true);
+  const u8* const states = state.data();
+  for (const u64 end = offset + bytes; offset < end;) {
+    const u64 first = std::find(states + offset, states + end, 0) - states;
+    offset = std::find(states + first, states + end, kDefined) - states;
+    if (first == offset) continue;
+    buffer->compute(first - buffer->offset, offset - first, data + first);
+    set_defined(first, offset - first, true);
+  }
 }
 
 std::string Region::describe() const {

@@ -95,7 +95,15 @@ bool Request::next() {
   }
   content_ = region;
   content_offsets_ = &offsets;
-  region->buffer && region->buffer->compute ? compute_content() : inspect_state();
+  const bool is_computed = region->buffer && region->buffer->compute;
+  if (is_computed && region->buffer->is_read_only) {
+    compute_content();
+    return true;
+  }
+  for (const int lane : Lanes{is_computed ? lanes : 0}) {
+    region->materialize(offsets[lane], instruction.memory.bytes);
+  }
+  inspect_state();
   return true;
 }
 
