@@ -332,4 +332,17 @@ bool Ordering::happens_before(const AccessRecord& earlier, const Request& reques
          (has_lane(order.informed, own) && knows(order.lanes[own]));
 }
 
+bool Ordering::lacks_only_acquire(const AccessRecord& earlier, const Request& request, int lane) {
+  const Warp& warp = request.warp;
+  const WarpOrder& order = of(warp);
+  const int own = request.thread_lane(lane);
+  Knowledge all = of(warp.block).common;
+  all.join(order.common);
+  if (has_lane(order.informed, own)) all.join(order.lanes[own]);
+  const auto covers = [&](const Clock& clock) {
+    return warp.device.timeline.covers(clock, earlier);
+  };
+  return std::ranges::any_of(all.seen, covers) || std::ranges::any_of(all.behind_lock, covers);
+}
+
 }  // namespace sim

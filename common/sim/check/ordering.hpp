@@ -92,6 +92,9 @@ class Ordering {
   /// Whether an access to the same memory comes before one lane of the request.
   bool happens_before(const AccessRecord& earlier, const Request& request, int lane);
 
+  /// Whether it would, had the lane acquired all that was released at the flags it has seen.
+  bool lacks_only_acquire(const AccessRecord& earlier, const Request& request, int lane);
+
  private:
   Releases& releases_of(const Warp& warp, u32 tier);
 

@@ -1,10 +1,29 @@
 #include "sim/check/race_messages.hpp"
 
 #include "sim/exec/device.hpp"
+#include "sim/exec/grid.hpp"
 #include "sim/support/text.hpp"
 
 namespace sim {
 namespace {
+
+constexpr const char* kAcquireCure =
+    "This thread has seen the flag or taken the lock, but has not acquired what was released "
+    "there. "
+    "Call __threadfence() before this access, or read the flag with memory_order_acquire. The "
+    "scope "
+    "must include the other thread, and a fence in another lane counts only after a __syncwarp().";
+
+constexpr const char* kHandshakeCure =
+    "If a flag or a lock is meant to order them, the earlier access must be followed by a fence or "
+    "a "
+    "release in its own thread, or by a barrier and then one in another, before that flag is set "
+    "or "
+    "that same lock is given up. __threadfence_block() does not reach other blocks, nor a "
+    "cluster's "
+    "fence other clusters, and volatile orders nothing. Otherwise put a barrier between the two, "
+    "or "
+    "use atomics.";
 
 const char* verb(u32 flags, bool past) {
   if (flags & kAtomicUpdate) return past ? "atomically updated" : "atomically updates";
@@ -50,10 +69,15 @@ const char* cure_for(const Request& request, const AccessRecord& earlier) {
            "lost. Use the value that the atomic itself returns, or read the word only after a "
            "barrier or in a later kernel.";
   }
+  const Communication communication = request.warp.block.grid.launch.kernel->communication;
+  if (communication == Communication::Handshakes && request.space != Space::Shared) {
+    return kHandshakeCure;
+  }
   if ((either & kVolatile) && !same_block) {
-    return "volatile only makes each access go to memory: it neither orders data before a flag nor "
-           "makes an update atomic. The thread that wrote the data must call __threadfence() "
-           "before the flag is set. A lock also needs __threadfence() after it is taken.";
+    return "volatile only makes each access go to memory. It does not make an update atomic, so "
+           "use "
+           "an atomic for that. Nor does it publish data: the thread that wrote it must call "
+           "__threadfence() before it tells others.";
   }
   if (warp_of(earlier.thread) == warp_of(me)) {
     return "The threads of a warp do not run in lockstep. Put a barrier between the two accesses "
@@ -72,7 +96,8 @@ const char* cure_for(const Request& request, const AccessRecord& earlier) {
 
 }  // namespace
 
-void report_race(const Request& request, int lane, const AccessRecord& earlier) {
+void report_race(Ordering& ordering, const Request& request, int lane,
+                 const AccessRecord& earlier) {
   const Warp& warp = request.warp;
   const Timeline& timeline = warp.device.timeline;
   Report& report = warp.device.report;
@@ -105,7 +130,9 @@ void report_race(const Request& request, int lane, const AccessRecord& earlier) 
                   " that ", who, " started at ", place, ". Nothing has waited for that ", work, ".")
            : text(mine, who, " ", verb(earlier.flags, true), " at ", place,
                   ". Nothing orders the two."),
-       where, other, cure_for(request, earlier)});
+       where, other,
+       ordering.lacks_only_acquire(earlier, request, lane) ? kAcquireCure
+                                                           : cure_for(request, earlier)});
 }
 
 void note_filter(const Request& request, const AccessRecord& earlier) {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "sim/check/ordering.hpp"
 #include "sim/memory/request.hpp"
 
 namespace sim {
 
 /// Reports that nothing orders one lane of the request against an earlier access.
-void report_race(const Request& request, int lane, const AccessRecord& earlier);
+void report_race(Ordering& ordering, const Request& request, int lane, const AccessRecord& earlier);
 
 /// The same where one of the two is a load that only filters an atomic, which does no harm.
 void note_filter(const Request& request, const AccessRecord& earlier);

@@ -142,7 +142,7 @@ class RaceCheck {
         is_in_scope(record)) {
       return note_filter(request_, record);
     }
-    report_race(request_, lane, record);
+    report_race(ordering_, request_, lane, record);
   }
 
   /// All threads agree on the order of the strong writes to one word. So a thread that has looked

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
@@ -16,14 +17,15 @@ namespace {
 constexpr u32 kLaunchesOfEachKernel = 2;
 constexpr u64 kStepsOfTrial = 500'000;
 constexpr u64 kYieldsOfTrial = 2000;
-constexpr int kFoundFault = 101;
+constexpr std::size_t kMostInStatus = 100;
 
 /// Set in a trial, which has to end from deep inside the machine.
 const Device* tried_device = nullptr;
 std::size_t findings_before = 0;
 
 [[noreturn]] void end_trial() {
-  std::_Exit(tried_device->report.finding_count() > findings_before ? kFoundFault : EXIT_SUCCESS);
+  const std::size_t found = tried_device->report.finding_count() - findings_before;
+  std::_Exit(static_cast<int>(std::min(found, kMostInStatus)));
 }
 
 [[noreturn]] void run_trial(Device& device, Task& task, Schedule schedule) {
@@ -41,12 +43,12 @@ std::size_t findings_before = 0;
   end_trial();
 }
 
-bool shows_fault(Device& device, Task& task, Schedule schedule) {
+int findings_under(Device& device, Task& task, Schedule schedule) {
   const pid_t trial = fork();
   if (trial == 0) run_trial(device, task, schedule);
   int status = 0;
   while (trial > 0 && waitpid(trial, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFEXITED(status) && WEXITSTATUS(status) == kFoundFault;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
 
 }  // namespace
@@ -58,11 +60,11 @@ Schedule explore(Device& device, Task& task) {
       device.explorations[launch.kernel]++ >= kLaunchesOfEachKernel) {
     return Schedule::Seeded;
   }
-  for (std::size_t index = 0; index < kScheduleNames.size(); ++index) {
-    const auto schedule = static_cast<Schedule>(index);
-    if (shows_fault(device, task, schedule)) return schedule;
+  std::array<int, kScheduleNames.size()> found{};
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    found[index] = findings_under(device, task, static_cast<Schedule>(index));
   }
-  return Schedule::Seeded;
+  return static_cast<Schedule>(std::ranges::max_element(found) - found.begin());
 }
 
 }  // namespace sim

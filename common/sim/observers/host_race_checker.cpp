@@ -37,6 +37,7 @@ void HostRaceChecker::note(const HostAccess& access) {
 void HostRaceChecker::forget_accesses() {
   reads_.clear();
   writes_.clear();
+  polling_tasks_.clear();
 }
 
 bool HostRaceChecker::has_later(const Entries& entries, u64 address, u64 bytes, const Task& task) {
@@ -63,10 +64,13 @@ void HostRaceChecker::accessed(const Request& request, const Effect&) {
   const bool writes = (access.flags & kWrites) != 0, strong = (access.flags & kStrong) != 0;
   const bool suits_host =
       writes ? (access.flags & kAtomicUpdate) && access.scope == Scope::System : strong;
-  // A kernel that waits may be waiting for the host, and the host's atomics cannot be told apart.
-  const bool talks_to_host =
-      warp.block.grid.launch.kernel->communication == Communication::Handshakes ||
-      (strong && (access.scope == Scope::System || (access.flags & kVolatile)));
+  // The host's atomics cannot be told from its other accesses, nor its flags from its data.
+  const bool is_signal = strong && (access.scope == Scope::System || (access.flags & kVolatile));
+  const u64 task = warp.block.grid.task.root_serial;
+  const bool looks =
+      (!writes || (access.flags & kAtomicUpdate)) && !(access.flags & (kResultUnused | kDataRead));
+  if (is_signal && looks) polling_tasks_.insert(task);
+  const bool talks_to_host = is_signal || polling_tasks_.contains(task);
 
   for (const int lane : Lanes{request.lanes}) {
     const u64 address = request.addresses[lane];
@@ -92,7 +96,10 @@ void HostRaceChecker::transferring(const Transfer& transfer) {
   if (!transfer.region.host_can_access()) return;
   const u64 address = transfer.region.base + transfer.offset;
   const std::string action =
-      text("A copy or fill ", transfer.writes ? "writes " : "reads ", transfer.region.describe());
+      text("A copy or fill ", transfer.writes ? "writes " : "reads ", transfer.bytes,
+           " bytes at offset ",
+           transfer.offset - (transfer.region.buffer ? transfer.region.buffer->offset : 0), " of ",
+           transfer.region.describe());
   if (transfer.writes && is_contended(address, transfer.bytes)) {
     device_.report.add({Problem::HostRace,
                         text(action, ", which threads of the host update at the same time."),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "sim/observers/observer.hpp"
 
@@ -46,6 +47,7 @@ class HostRaceChecker : public Observer {
   Device& device_;
   Entries reads_, writes_;
   u64 last_queued_ = 0;
+  std::set<u64> polling_tasks_;  ///< That have looked at a flag which the host can set.
   HostAccess contended_{0, 0, true};
 };
 

@@ -11,11 +11,15 @@ void RaceChecker::accessed(const Request& request, const Effect& effect) {
   if (request.space != Space::Shared && request.space != Space::Global) return;
   const u16 flags = request.instruction.memory.flags;
   const bool strong = (flags & kStrong) != 0, writes = (flags & kWrites) != 0;
-  if (strong && (!writes || (flags & kAtomicUpdate)) && !(flags & kResultUnused)) {
-    ordering_.read_releases(request, effect.took_lock);
-  }
+  const bool observes =
+      strong && (!writes || (flags & kAtomicUpdate)) && !(flags & (kResultUnused | kDataRead));
+  if (observes) ordering_.read_releases(request, effect.took_lock);
   check_races(ordering_, request, effect);
   if (strong && writes) ordering_.release(request);
+  // The lanes of one atomic come one after another, so each may see what the others have released.
+  if (observes && writes && !std::has_single_bit(request.lanes)) {
+    ordering_.read_releases(request, effect.took_lock);
+  }
   if (request.starter >= 0 && request.space == Space::Shared && !writes) {
     check_proxy_fence(ordering_, request);
   }

@@ -21,6 +21,7 @@ int* pinned() {
 __global__ void twice(const int* in, int* out) {
   const int value = in[global_index()];  // @write_after_launch
   out[global_index()] = 2 * value;       // @read_before_kernel @waits_for_one_stream
+  __threadfence_system();                // It does not make the host wait.
 }
 
 SCENARIO(read_before_kernel) {

@@ -79,6 +79,35 @@ __global__ void unlock_early(int* lock, volatile int* data, int* out) {
 }
 SCENARIO(write_after_unlock) { unlock_early<<<2, 1>>>(zeros(1), zeros(1), zeros(2)); }
 
+/// The ticket orders the lanes of one warp as it does any threads.
+__global__ void last_thread_sums(int* data, int* tickets, int* out) {
+  const int threads = gridDim.x * blockDim.x;
+  data[global_index()] = 1;
+  __threadfence();
+  if (atomicAdd(tickets, 1) != threads - 1) return;
+  __threadfence();
+  for (int index = 0; index < threads; ++index) *out += data[index];
+}
+SCENARIO(tickets_within_a_warp) {
+  int* out = zeros(1);
+  last_thread_sums<<<2, 4>>>(zeros(8), zeros(1), out);
+  EXPECT(value_at(out) == 8);
+}
+
+__global__ void fence_only_once(volatile int* data, volatile int* flag, int* out) {
+  if (blockIdx.x == 0) {
+    __threadfence();
+    *flag = 1;
+    *data = 42;  // @second_fence_missing
+    *flag = 2;
+    return;
+  }
+  while (*flag != 2) continue;
+  __threadfence();
+  *out = *data;  // @second_fence_missing
+}
+SCENARIO(second_fence_missing) { fence_only_once<<<2, 1>>>(zeros(1), zeros(1), zeros(1)); }
+
 __global__ void store_or_swap(int* word) {
   if (blockIdx.x == 0) atomicExch(word, 1);                    // @volatile_beside_atomic
   if (blockIdx.x == 1) *static_cast<volatile int*>(word) = 2;  // @volatile_beside_atomic
