@@ -249,6 +249,27 @@ void read_clips(Examiner& examiner) {
   }
 }
 
+void offer_longest_inputs(Examiner& examiner) {
+  constexpr std::size_t kLongest = 1 << 20;
+  const auto repeated = [](const char* hex, std::size_t times) {
+    const Data piece = from_hex(hex);
+    Data all;
+    while (times-- > 0) all.insert(all.end(), piece.begin(), piece.end());
+    return all;
+  };
+  examiner.splits(Data(kLongest), "1 MiB of zeros", {});
+  examiner.splits(repeated("00 00 01 7f", kLongest / 4), "1 MiB of the shortest units",
+                  std::vector(kLongest / 4, Clip::Unit{1, crc32(from_hex("7f"))}));
+  Data stream = from_hex("00 00 01");
+  stream.resize(kLongest, 0x65);
+  examiner.splits(stream, "1 MiB in one unit", {{kLongest - 3, crc32(Bytes(stream).subspan(3))}});
+  examiner.unescapes(repeated("00 00 03 01", kLongest / 4), repeated("00 00 01", kLongest / 4));
+
+  ParameterSet set = parameter_sets(true).front();
+  set.bytes.resize(kLongest, 0xFF);
+  examiner.measures(set.bytes, "an SPS of 1 MiB", set.size);
+}
+
 void offer_damaged_input(Examiner& examiner) {
   const auto rejects_stream = [&](const char* hex, const char* what) {
     examiner.rejects(examiner.split, from_hex(hex), what);
@@ -259,6 +280,7 @@ void offer_damaged_input(Examiner& examiner) {
   rejects_stream("00 00 01 67 42 00 00 01", "a stream that ends after a start code");
   rejects_stream("00 00 01 00 00 00 01 67", "an empty unit");
   rejects_stream("00 00 01 67 42 00 00 01 e5 88", "a unit whose forbidden bit is set");
+  rejects_stream("00 00 01 80", "a unit whose first byte is just the forbidden bit");
   for (const char* hex : {"65 00 00 00 80", "65 00 00 01", "65 00 00 03 00 00 02 80"}) {
     examiner.rejects(examiner.unescape, from_hex(hex), "a unit that lacks an escape");
   }
@@ -320,6 +342,10 @@ TEST_CASE("finds the picture size that ffprobe finds", "[correctness]") {
 
 TEST_CASE("reads real clips as FFmpeg does", "[correctness]") {
   REQUIRE_THAT(answer_to(Examination{"real clips", read_clips}), is_right());
+}
+
+TEST_CASE("reads the longest inputs", "[correctness]") {
+  REQUIRE_THAT(answer_to(Examination{"inputs of 1 MiB", offer_longest_inputs}), is_right());
 }
 
 TEST_CASE("throws on damaged input", "[correctness]") {

@@ -3,7 +3,7 @@
 
 Each line of parameter-sets.txt has a width, a height, the number of bytes up to the end of the
 cropping fields, the unescaped NAL unit in hex, and a description. The size is 0 0 for a damaged
-set, which is one in which ffprobe finds no size.
+set. ffprobe finds no size in those, unless they break only a limit of the task's own.
 """
 
 import json
@@ -126,6 +126,9 @@ SOUND = {
     "Exp-Golomb codes of 63 bits": replace(HD, order_type=1, order_offsets=(2**31 - 1, 1 - 2**31)),
     "a crop that leaves 2 x 2 pixels": Sps(columns=1, rows=1, crop=(0, 7, 0, 7)),
     "a width of 16,384": Sps(columns=1024, rows=2),
+    "a height of 16,384": Sps(columns=2, rows=1024),
+    "an interlaced height of 16,384": Sps(profile=77, columns=2, rows=512, interlaced=True),
+    "a crop that leaves 1 x 1 pixel": Sps(244, 3, columns=1, rows=1, crop=(0, 15, 0, 15)),
 }
 DAMAGED = {
     "the NAL unit type of a PPS": replace(HD, header=0x68),
@@ -136,6 +139,18 @@ DAMAGED = {
     "an Exp-Golomb code with 32 leading zeros": Sps(rows=2**32 + 68),
     "chroma_format_idc = 4": Sps(profile=100, chroma_format=4),
     "pic_order_cnt_type = 3": Sps(order_type=3),
+    "a crop that leaves no rows": Sps(rows=2, crop=(0, 0, 8, 8)),
+    "NAL unit type 15": replace(HD, header=0x6F),
+    "NAL unit type 23": replace(HD, header=0x77),
+}
+BEYOND_LIMITS = {
+    "a width of 16,400": Sps(columns=1025, rows=2),
+    "a width of 16,400 before cropping": Sps(columns=1025, rows=2, crop=(0, 8, 0, 0)),
+    "a height of 16,400 before cropping": Sps(columns=2, rows=1025, crop=(0, 0, 0, 8)),
+    "an interlaced height of 16,416": Sps(profile=77, columns=2, rows=513, interlaced=True),
+    "an Exp-Golomb code with 32 leading zeros, in a field that is only skipped": replace(
+        HD, order_type=1, order_offsets=(2**31,)
+    ),
 }
 
 
@@ -143,9 +158,9 @@ def main() -> None:
     rng = random.Random(264)
     varied = {f"random fields, number {number}": random_sps(rng) for number in range(1, 41)}
     lines = []
-    for description, sps in (SOUND | varied | DAMAGED).items():
-        width, height = size_from_ffprobe(sps)
-        if (width == 0) != (description in DAMAGED):
+    for description, sps in (SOUND | varied | DAMAGED | BEYOND_LIMITS).items():
+        width, height = (0, 0) if description in BEYOND_LIMITS else size_from_ffprobe(sps)
+        if (width == 0) != (description in DAMAGED | BEYOND_LIMITS):
             raise SystemExit(f"ffprobe gives {width} x {height} for the set with {description}.")
         needed = (len(sps.bits_through_cropping()) + 7) // 8
         lines.append(f"{width} {height} {needed} {sps.unit().hex()} {description}\n")

@@ -56,6 +56,8 @@ class GpuEncoder {
 
   void start_from(const Picture& key) {
     reconstruction_->write(0, std::as_bytes(std::span(key.bytes)));
+    // The upload may still be in flight, and the answer's stream would not wait for it.
+    require_cuda(cudaDeviceSynchronize(), "upload the key picture");
   }
 
   // The result is valid until the next call.

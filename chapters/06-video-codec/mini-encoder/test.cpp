@@ -31,26 +31,44 @@ struct Setting {
   int grain = 2;
 };
 
-// The buffers of one call.
-struct Step {
-  Given<std::uint8_t> current;
+// The outputs of one call.
+struct Results {
   Output<Vector> vectors;
   Output<std::int16_t> levels;
   Output<std::uint8_t> reconstruction;
 
-  Step(Problem& problem, const Picture& like)
-      : current(problem, "current", like.bytes.size()),
-        vectors(problem, "vectors", macroblocks_in(like)),
-        levels(problem, "levels", macroblocks_in(like) * kLevelsPerMacroblock),
-        reconstruction(problem, "reconstruction", like.bytes.size()) {}
+  Results(Problem& problem, std::size_t macroblocks)
+      : vectors(problem, "vectors", macroblocks),
+        levels(problem, "levels", macroblocks * kLevelsPerMacroblock),
+        reconstruction(problem, "reconstruction", macroblocks * kLevelsPerMacroblock) {}
 
-  EncodedPicture result(const Picture& like) const {
-    EncodedPicture found{vectors.values(), std::vector<MacroblockLevels>(macroblocks_in(like)),
-                         like};
+  void get_from(const Implementation& answer, const std::uint8_t* current,
+                const std::uint8_t* reference, Extent size, int qp, cudaStream_t stream) const {
+    kEncodePicture.in(answer)(current, reference, size.cols, size.rows, qp, chroma_qp_for(qp),
+                              reinterpret_cast<short2*>(vectors.data()), levels.data(),
+                              reconstruction.data(), stream);
+  }
+
+  EncodedPicture read(Extent size) const {
+    EncodedPicture found{vectors.values(), {}, {size.cols, size.rows}};
+    found.levels.resize(found.vectors.size());
     std::memcpy(found.levels.data(), levels.values().data(), levels.bytes());
     found.reconstruction.bytes = reconstruction.values();
     return found;
   }
+};
+
+Fault why_not_decodable(const EncodedPicture& picture, const Picture& reference, int qp) {
+  const Fault fault = why_not_codable(picture.coded(), qp);
+  return fault ? fault : drift_in(picture.reconstruction, picture.coded(), reference, qp);
+}
+
+struct Step {
+  Given<std::uint8_t> current;
+  Results results;
+
+  Step(Problem& problem, const Picture& like)
+      : current(problem, "current", like.bytes.size()), results(problem, macroblocks_in(like)) {}
 };
 
 // A clip: a key picture from the CPU, and then pictures that the answer codes, each from its own
@@ -72,6 +90,9 @@ struct Encode : Problem {
     for (int i = 0; i < setting.pictures; ++i) steps.emplace_back(*this, key.reconstruction);
   }
 
+  // A search takes long, and only a whole picture can be judged.
+  std::uint64_t simulated_steps() const override { return 20'000'000; }
+
   void prepare() override {
     scene.motion = random_number();
     sources.clear();
@@ -84,11 +105,9 @@ struct Encode : Problem {
   void call(const Implementation& answer, cudaStream_t stream) override {
     const std::uint8_t* before = reference.data();
     for (const Step& step : steps) {
-      kEncodePicture.in(answer)(step.current.data(), before, scene.width, scene.height, setting.qp,
-                                chroma_qp_for(setting.qp),
-                                reinterpret_cast<short2*>(step.vectors.data()), step.levels.data(),
-                                step.reconstruction.data(), stream);
-      before = step.reconstruction.data();
+      step.results.get_from(answer, step.current.data(), before, {scene.height, scene.width},
+                            setting.qp, stream);
+      before = step.results.reconstruction.data();
     }
   }
 
@@ -149,10 +168,8 @@ struct Encode : Problem {
   Fault verify() const override {
     std::vector<EncodedPicture> clip;
     for (const Step& step : steps) {
-      EncodedPicture picture = step.result(key.reconstruction);
-      Fault fault = why_not_codable(picture.coded(), setting.qp);
-      if (!fault)
-        fault = drift_in(picture.reconstruction, picture.coded(), last_of(clip), setting.qp);
+      EncodedPicture picture = step.results.read({scene.height, scene.width});
+      const Fault fault = why_not_decodable(picture, last_of(clip), setting.qp);
       if (fault) return fmt::format("in picture {}, {}", clip.size() + 1, *fault);
       clip.push_back(std::move(picture));
     }
@@ -184,6 +201,28 @@ struct EncodeAndPlay : Encode {
   }
 };
 
+// One picture of noise. The yardstick would take too long, so only the reconstruction is judged.
+struct Largest : Problem {
+  static constexpr int kSide = 8192;
+  static constexpr std::size_t kBytes = std::size_t{kSide} * kSide * 3 / 2;
+
+  Input<std::uint8_t> current{*this, "current", kBytes, whole_numbers(0, 255)};
+  Input<std::uint8_t> reference{*this, "reference", kBytes, whole_numbers(0, 255)};
+  Results results{*this, kBytes / kLevelsPerMacroblock};
+
+  Largest() : Problem(fmt::format("width = {0}, height = {0}, qp = {1}", kSide, kHighestQp)) {}
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    results.get_from(answer, current.data(), reference.data(), {kSide, kSide}, kHighestQp, stream);
+  }
+  Fault verify() const override {
+    const EncodedPicture picture = results.read({kSide, kSide});
+    Picture before(kSide, kSide);
+    before.bytes = reference.values();
+    return why_not_decodable(picture, before, kHighestQp);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("codes a clip without drift, above the PSNR floor and below the size ceiling",
@@ -199,16 +238,20 @@ TEST_CASE("reconstructs noise and tiny pictures exactly, at the ends of the rang
 }
 
 TEST_CASE("codes larger clips, finely and coarsely", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Encode{{.size = {288, 352}, .qp = 13, .pictures = 3}}), is_right());
-  REQUIRE_THAT(answer_to(Encode{{.size = {720, 1296}, .qp = 37, .pictures = 2}}), is_right());
-  REQUIRE_THAT(answer_to(Encode{{.size = {48, 8192}}}), is_right());
-  REQUIRE_THAT(answer_to(Encode{{.size = {8192, 48}}}), is_right());
+  REQUIRE_THAT(answer_to(Encode{{.size = {80, 112}, .qp = 13, .pictures = 3}}), is_right());
+  const Extent size = is_simulated() ? Extent{112, 176} : Extent{720, 1296};
+  REQUIRE_THAT(answer_to(Encode{{.size = size, .qp = 37, .pictures = 2}}), is_right());
+  // The test's own decoder has judged the others, so nothing is missed without the engine.
+  if (!why_no_nvdec()) {
+    REQUIRE_THAT(answer_to(EncodeAndPlay{{.size = {1080, 1920}, .qp = 22, .pictures = 2}}),
+                 is_right());
+  }
 }
 
-TEST_CASE("NVDEC decodes the 1080p stream to exactly the reconstruction", "[correctness][large]") {
-  if (const auto& why = why_no_nvdec()) SKIP("There is no decoder to ask: " + *why + ".");
-  REQUIRE_THAT(answer_to(EncodeAndPlay{{.size = {1080, 1920}, .qp = 22, .pictures = 2}}),
-               is_right());
+TEST_CASE("codes the widest, the tallest and the largest picture", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Encode{{.size = {16, 8192}}}), is_right());
+  REQUIRE_THAT(answer_to(Encode{{.size = {8192, 16}}}), is_right());
+  REQUIRE_THAT(answer_to(Largest{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <bit>
 
 #include "../support/block_match.hpp"
 #include "api.hpp"
+#include "harness/computed.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"
 
@@ -69,11 +71,11 @@ struct Search : Problem {
   }
 
   Fault verify() const override {
+    const std::vector<Vector> found_vectors = vectors.values();
+    const std::vector<unsigned> found_sads = sads.values();
     const Pixels now = current.values();
     const Pixels before = reference.values();
     const std::vector<Match> expected = best_matches(plane_of(now), plane_of(before));
-    const std::vector<Vector> found_vectors = vectors.values();
-    const std::vector<unsigned> found_sads = sads.values();
     for (std::size_t i = 0; i < macroblocks; ++i) {
       if (found_vectors[i] == expected[i].vector && found_sads[i] == expected[i].sad) continue;
       return explain(static_cast<int>(i), plane_of(now), plane_of(before), expected[i],
@@ -108,6 +110,52 @@ struct Painted : Search<Given<std::uint8_t>> {
   void prepare() override {
     current.assign(painted(paint_current));
     reference.assign(painted(paint_reference));
+  }
+};
+
+// Too large for the CPU to search. Each macroblock is a copy of a place nearby, with one low bit of
+// every pixel flipped, and in noise no other place comes near that.
+struct Largest : Problem {
+  static constexpr int kSide = 8192;
+  static constexpr std::size_t kColumns = kSide / kMacroblockSide;
+
+  Input<std::uint8_t> reference{*this, "reference", {kSide, kSide}, whole_numbers(0, 255)};
+  Computed<std::uint8_t> current{
+      *this, "current", {kSide, kSide}, [this](std::uint64_t, std::size_t i) { return copied(i); }};
+  Output<std::uint32_t> vectors{*this, "vectors", kColumns * kColumns};
+  Output<unsigned> sads{*this, "sads", kColumns * kColumns};
+  std::uint64_t motion = random_number();
+
+  Largest() : Problem(fmt::format("width = {0}, height = {0}, moved noise", kSide)) {}
+
+  Match planted(std::size_t macroblock) const {
+    const std::uint64_t bits = random_bits(motion, macroblock);
+    const auto part = [&](int shift) {
+      return static_cast<std::int16_t>((bits >> shift & 15) - 8);
+    };
+    return {{part(0), part(4)}, 256U << (bits >> 8 & 1)};
+  }
+
+  std::uint8_t copied(std::size_t pixel) const {
+    const int x = static_cast<int>(pixel % kSide);
+    const int y = static_cast<int>(pixel / kSide);
+    const Match match = planted(y / kMacroblockSide * kColumns + x / kMacroblockSide);
+    return reference(std::clamp(y + match.vector.y, 0, kSide - 1),
+                     std::clamp(x + match.vector.x, 0, kSide - 1)) ^
+           match.sad / 256;
+  }
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    kMotionSearch.in(answer)(current.data(), reference.data(), kSide, kSide,
+                             reinterpret_cast<short2*>(vectors.data()), sads.data(), stream);
+  }
+
+  Fault verify() const override {
+    if (Fault fault = sads.compare([&](std::size_t i) { return planted(i).sad; })) return fault;
+    const Fault fault = vectors.compare(
+        [&](std::size_t i) { return std::bit_cast<std::uint32_t>(planted(i).vector); });
+    return fault ? Fault(*fault + "\nA vector is shown as one word, with dy in its upper half.")
+                 : fault;
   }
 };
 
@@ -176,9 +224,8 @@ TEST_CASE("ranks very large sums", "[correctness]") {
 }
 
 TEST_CASE("searches large pictures", "[correctness][large]") {
-  for (const Extent size : {Extent{1088, 1920}, Extent{48, 8192}, Extent{8192, 112}}) {
-    REQUIRE_THAT(answer_to(Noise{size}), is_right());
-  }
+  REQUIRE_THAT(answer_to(Noise{{112, 272}}), is_right());
+  REQUIRE_THAT(answer_to(Largest{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

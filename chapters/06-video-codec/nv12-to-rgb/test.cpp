@@ -24,6 +24,7 @@ struct Coding {
 constexpr std::array<Coding, 4> kCodings{{{709, false}, {601, false}, {709, true}, {601, true}}};
 constexpr std::array kChannels{"red", "green", "blue"};
 constexpr double kTolerance = 1;
+constexpr const char* kColumnsAreBytes = "Columns count bytes, and a pixel has three.";
 
 // One way to read the input: the right one, or a well-known wrong one.
 struct Reading {
@@ -69,7 +70,8 @@ struct Convert : Problem {
   }
 
   // The inputs are random, so a learner who wants to redo the sum by hand needs to be told them.
-  std::string first_wrong_pixel() const {
+  std::string first_wrong_pixel() const try {
+    if (rgb.is_huge()) return kColumnsAreBytes;
     const ColourSpace space(coding.standard, coding.full_range);
     const std::vector<std::uint8_t> found = rgb.values();
     for (int row = 0; row < size.rows; ++row) {
@@ -86,6 +88,8 @@ struct Convert : Problem {
       }
     }
     return "";
+  } catch (const Buffer::OnlyPartlyKnown&) {
+    return kColumnsAreBytes;
   }
 
   std::string what_it_computes() const {
@@ -134,10 +138,14 @@ TEST_CASE("converts pictures of awkward sizes, with and without padding", "[corr
 }
 
 TEST_CASE("converts large pictures", "[correctness][large]") {
-  constexpr std::array<Extent, 4> kSizes{{{1080, 1920}, {2162, 3838}, {6, 16384}, {32768, 34}}};
+  constexpr std::array<Extent, 3> kSizes{{{722, 1278}, {6, 16384}, {32768, 2}}};
   for (std::size_t i = 0; i < kSizes.size(); ++i) {
-    REQUIRE_THAT(answer_to(Convert{kSizes.at(i), kCodings.at(i), kUsualAlignment}), is_right());
+    REQUIRE_THAT(answer_to(Convert{kSizes.at(i), kCodings.at(i), kLeastAlignment}), is_right());
   }
+}
+
+TEST_CASE("converts the largest picture, whose rows span over 4 GiB", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Convert{{32768, 16384}, kCodings.back(), kLargestPitch}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -87,13 +87,16 @@ struct Decoder {
 
     const std::size_t width = format.coded_width;
     const cudaError_t downloaded =
-        cudaMemcpy2D(on_host.data(), width, reinterpret_cast<const void*>(surface), pitch, width,
-                     on_host.size() / width, cudaMemcpyDeviceToHost);
+        cudaMemcpy2DAsync(on_host.data(), width, reinterpret_cast<const void*>(surface), pitch,
+                          width, on_host.size() / width, cudaMemcpyDeviceToHost, stream);
+    const cudaError_t waited = cudaStreamSynchronize(stream);
     check(nvdec.cuvidUnmapVideoFrame(decoder, surface), "cuvidUnmapVideoFrame");
     check(downloaded, "The download");
+    check(waited, "The download");
 
-    check(cudaMemcpy(on_device, on_host.data(), on_host.size(), cudaMemcpyHostToDevice),
-          "The upload");
+    check(
+        cudaMemcpyAsync(on_device, on_host.data(), on_host.size(), cudaMemcpyHostToDevice, stream),
+        "The upload");
     convert(on_device, width);
     ++video.frames;
     return 1;

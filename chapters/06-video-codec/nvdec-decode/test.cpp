@@ -22,6 +22,9 @@ const PretendClip kPlain{cudaVideoCodec_H264, 48, 16, {0, 0, 48, 16}, 6, 0, 3};
 const PretendClip kReordered{cudaVideoCodec_HEVC, 48, 16, {0, 0, 48, 16}, 39, 3, 17};
 const PretendClip kTall{cudaVideoCodec_H264, 48, 1088, {0, 0, 48, 1080}, 2, 0, 4};
 const PretendClip kCropped{cudaVideoCodec_HEVC, 112, 48, {6, 4, 100, 38}, 5, 2, 5};
+const PretendClip kWidest{cudaVideoCodec_H264, 4096, 16, {0, 0, 4096, 16}, 2, 0, 2};
+const PretendClip kTallest{cudaVideoCodec_H264, 16, 4096, {0, 0, 16, 4096}, 2, 0, 2};
+const PretendClip kLargest{cudaVideoCodec_HEVC, 4096, 4096, {0, 0, 4096, 4096}, 16, 2, 5};
 
 Shape rows_of(std::size_t frames, int width, int height) {
   return {frames * height, static_cast<std::size_t>(width)};
@@ -48,6 +51,7 @@ struct OnStandIn : Problem {
         failing(failing_call) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
+    cudaStreamSynchronize(stream);  // the contract promises an idle stream
     const NvdecStandIn nvdec(clip, pictures.data(), failing);
     Fault thrown;
     try {
@@ -179,6 +183,12 @@ TEST_CASE("protocol check: shows 1080 of 1088 rows, and other crops", "[correctn
   REQUIRE_THAT(answer_to(OnStandIn{kCropped}), is_right());
 }
 
+TEST_CASE("protocol check: decodes the largest frames", "[correctness][large]") {
+  for (const PretendClip& clip : {kWidest, kTallest, kLargest}) {
+    REQUIRE_THAT(answer_to(OnStandIn{clip}), is_right());
+  }
+}
+
 TEST_CASE("protocol check: throws and cleans up when a call fails", "[correctness]") {
   for (const FailingCall failing : {FailingCall{"cuvidCreateVideoParser", 0},
                                     {"cuvidCreateDecoder", 0},
@@ -206,7 +216,7 @@ TEST_CASE("protocol check: converts on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(OnStandIn{kPlain}), is_right());
 }
 
-// From pinned memory a round trip can pass the speed gate, after which efficiency is only advice.
+// No gate tells a round trip from the solution: through pinned memory it takes only 10% longer.
 TEST_CASE("protocol check: copies no frame through the host", "[build]") {
   if (!is_simulated()) SKIP("Only the simulator lists every copy.");
   REQUIRE_THAT(stays_on_the_gpu(counts_on(OnStandIn{kPlain}), kPlain), is_met());

@@ -2,7 +2,6 @@
 
 #include "../support/nvdec.hpp"
 #include "api.hpp"
-#include "harness/cuda_errors.hpp"
 #include "harness/harness.hpp"
 #include "nvenc_driver.hpp"
 #include "stand_in.hpp"
@@ -15,15 +14,6 @@ namespace {
 const Entry<decltype(encode_h264)> kEncode{"encode_h264"};
 
 constexpr double kLeastPsnr = 35;
-
-// Work in the default stream would wait for an ordinary stream, and hide a missing wait.
-cudaStream_t independent_stream() {
-  static cudaStream_t stream = nullptr;
-  if (stream == nullptr) {
-    require_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
-  }
-  return stream;
-}
 
 Picture to_nv12(const std::uint32_t* rgba, int width, int height) {
   Picture picture(width, height);
@@ -81,10 +71,11 @@ struct Encoding : Problem {
     rgba.assign(pixels);
   }
 
-  void encode(const Implementation& answer, const NV_ENCODE_API_FUNCTION_LIST& nvenc) {
-    returned =
-        kEncode.in(answer)(nvenc, current_context(), reinterpret_cast<const uchar4*>(rgba.data()),
-                           settings, independent_stream());
+  void encode(const Implementation& answer, const NV_ENCODE_API_FUNCTION_LIST& nvenc,
+              cudaStream_t stream) {
+    cudaStreamSynchronize(stream);  // the contract promises an idle stream
+    returned = kEncode.in(answer)(nvenc, current_context(),
+                                  reinterpret_cast<const uchar4*>(rgba.data()), settings, stream);
   }
 
   Fault plays_back() const {
@@ -115,10 +106,10 @@ struct OnStandIn : Encoding {
 
   explicit OnStandIn(EncodeSettings chosen) : Encoding("the stand-in", chosen) {}
 
-  void call(const Implementation& answer, cudaStream_t) override {
-    const NvencStandIn nvenc(settings, current_context(), independent_stream());
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    const NvencStandIn nvenc(settings, current_context(), stream);
     try {
-      encode(answer, NvencStandIn::functions());
+      encode(answer, NvencStandIn::functions(), stream);
     } catch (...) {
       if (!nvenc.broken_rule()) throw;
     }
@@ -161,7 +152,9 @@ struct OnStandInPlayedBack : OnStandIn {
 struct OnNvenc : Encoding {
   explicit OnNvenc(EncodeSettings chosen) : Encoding("NVENC", chosen) {}
 
-  void call(const Implementation& answer, cudaStream_t) override { encode(answer, nvenc_driver()); }
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    encode(answer, nvenc_driver(), stream);
+  }
   Fault verify() const override { return plays_back(); }
 };
 
@@ -170,8 +163,8 @@ struct OnNvenc : Encoding {
 // The settings are: width, height, frames, QP, B-frames.
 
 TEST_CASE("protocol check: sets up a session, and encodes without B-frames", "[correctness]") {
-  REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 1, 20, 0}}), is_right());
-  REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 6, 31, 0}}), is_right());
+  REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 1, 1, 0}}), is_right());
+  REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 6, 51, 0}}), is_right());
 }
 
 TEST_CASE("protocol check: registers rows whose width is no multiple of 4", "[correctness]") {
@@ -181,7 +174,15 @@ TEST_CASE("protocol check: registers rows whose width is no multiple of 4", "[co
 TEST_CASE("protocol check: waits for B-frames, reuses its ring, and flushes", "[correctness]") {
   REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 2, 24, 3}}), is_right());
   REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 5, 18, 1}}), is_right());
+  REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 5, 33, 2}}), is_right());
   REQUIRE_THAT(answer_to(OnStandIn{{160, 64, 19, 28, 4}}), is_right());
+}
+
+TEST_CASE("protocol check: encodes the largest frames", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(OnStandIn{{4096, 64, 2, 26, 1}}), is_right());
+  REQUIRE_THAT(answer_to(OnStandIn{{160, 4096, 1, 26, 0}}), is_right());
+  // The stand-in reads a frame whole, and the simulator would convert only a sample of this one.
+  if (!is_simulated()) REQUIRE_THAT(answer_to(OnStandIn{{4096, 4096, 1, 26, 0}}), is_right());
 }
 
 TEST_CASE("protocol check: NVDEC plays the stand-in's stream", "[correctness]") {

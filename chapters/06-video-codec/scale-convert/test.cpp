@@ -148,10 +148,15 @@ TEST_CASE("keeps its positions exact across the longest rows and columns", "[cor
 }
 
 TEST_CASE("scales large pictures", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Scale{{1080, 1920}, {720, 1280}, kUsualAlignment}), is_right());
-  REQUIRE_THAT(answer_to(Scale{{480, 854}, {1081, 1921}, kUsualAlignment}), is_right());
-  REQUIRE_THAT(answer_to(Scale{{2160, 3840}, {224, 224}, kUsualAlignment}), is_right());
+  REQUIRE_THAT(answer_to(Scale{{540, 960}, {360, 640}, kUsualAlignment}), is_right());
+  REQUIRE_THAT(answer_to(Scale{{120, 214}, {271, 481}, kUsualAlignment}), is_right());
   REQUIRE_THAT(answer_to(Scale{{3000, 18}, {8192, 7}, kLeastAlignment}), is_right());
+}
+
+TEST_CASE("scales from and to the largest sizes", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Scale{{2, 8192}, {3, 8191}, kLeastAlignment}), is_right());
+  REQUIRE_THAT(answer_to(Scale{{8192, 2}, {8191, 3}, kLeastAlignment}), is_right());
+  REQUIRE_THAT(answer_to(Scale{{8192, 8192}, {8192, 8192}, kLargestPitch}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

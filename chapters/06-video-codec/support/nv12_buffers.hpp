@@ -12,6 +12,7 @@ namespace kernelcraft::video {
 // Rows start at multiples of this many bytes.
 constexpr std::size_t kLeastAlignment = 16;
 constexpr std::size_t kUsualAlignment = 512;  // as from cudaMallocPitch
+constexpr std::size_t kLargestPitch = 160000;
 
 // `rows` of `bytes` each, with `extra` more steps of padding than the alignment needs.
 inline Shape pitched(int rows, int bytes, std::size_t alignment, std::size_t extra = 0) {

@@ -40,37 +40,51 @@ struct Code : Problem {
                                   levels.data(), reconstruction.data(), stream);
   }
 
+  struct CodedBlock {
+    Levels levels;
+    std::array<std::uint8_t, 16> pixels;
+  };
+
   // `current_at` and `prediction_at` give a pixel by its index.
   template <class Pixels>
   Fault compare_with(const Pixels& current_at, const Pixels& prediction_at) const {
     const Quantiser quantiser(qp);
-    const auto right_levels = std::make_unique_for_overwrite<Levels[]>(blocks);
-    const auto right_pixels = std::make_unique_for_overwrite<std::uint8_t[]>(16 * blocks);
-    parallel_ranges(blocks, 1 << 14, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t index = begin; index < end; ++index) {
-        const std::size_t corner = index / (width / 4) * 4 * width + index % (width / 4) * 4;
-        const auto at = [&](int i) { return corner + i / 4 * width + i % 4; };
-        Block predicted{};
-        Block residual{};
-        for (int i = 0; i < 16; ++i) {
-          predicted[i] = prediction_at[at(i)];
-          residual[i] = current_at[at(i)] - predicted[i];
-        }
-        right_levels[index] = quantiser.quantise(forward_transform(residual));
-        residual = inverse_transform(quantiser.dequantise(right_levels[index]));
-        for (int i = 0; i < 16; ++i)
-          right_pixels[at(i)] = std::clamp(predicted[i] + residual[i], 0, 255);
+    const auto code = [&](std::size_t index) {
+      const std::size_t corner = index / (width / 4) * 4 * width + index % (width / 4) * 4;
+      Block predicted{};
+      Block residual{};
+      for (int i = 0; i < 16; ++i) {
+        const std::size_t at = corner + i / 4 * width + i % 4;
+        predicted[i] = prediction_at[at];
+        residual[i] = current_at[at] - predicted[i];
       }
-    });
+      CodedBlock coded{quantiser.quantise(forward_transform(residual)), {}};
+      residual = inverse_transform(quantiser.dequantise(coded.levels));
+      for (int i = 0; i < 16; ++i) coded.pixels[i] = std::clamp(predicted[i] + residual[i], 0, 255);
+      return coded;
+    };
 
-    if (const Fault fault =
-            levels.compare([&](std::size_t i) { return right_levels[i / 16][i % 16]; })) {
+    // Few blocks of a huge picture are compared, so those are coded when they are asked for.
+    const std::size_t stored = levels.is_huge() ? 0 : blocks;
+    const auto table = std::make_unique_for_overwrite<CodedBlock[]>(stored);
+    parallel_ranges(stored, 1 << 14, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t index = begin; index < end; ++index) table[index] = code(index);
+    });
+    const auto level = [&](std::size_t i) {
+      return stored > 0 ? table[i / 16].levels[i % 16] : code(i / 16).levels[i % 16];
+    };
+    const auto pixel = [&](std::size_t y, std::size_t x) {
+      const std::size_t index = y / 4 * (width / 4) + x / 4;
+      const std::size_t i = y % 4 * 4 + x % 4;
+      return stored > 0 ? table[index].pixels[i] : code(index).pixels[i];
+    };
+
+    if (const Fault fault = levels.compare(level)) {
       return *fault +
              "\nIndex i is level i % 16, in zigzag order, of block i / 16. Its multiplier goes by "
              "its row and column before the zigzag. Try your steps on the task page's example.";
     }
-    if (const Fault fault =
-            reconstruction.compare([&](std::size_t i) { return right_pixels[i]; })) {
+    if (const Fault fault = reconstruction.compare(pixel)) {
       return *fault +
              "\nThe levels are right. The inverse transform takes the rows first, and its >> 1 "
              "rounds down, which / 2 does not do for negative numbers.";
@@ -129,7 +143,7 @@ TEST_CASE("codes the smallest residuals, and the largest", "[correctness]") {
 }
 
 TEST_CASE("codes large pictures", "[correctness][large]") {
-  for (const Extent size : {Extent{1088, 1920}, Extent{48, 8192}, Extent{8192, 80}}) {
+  for (const Extent size : {Extent{48, 8192}, Extent{8192, 144}, Extent{8192, 8192}}) {
     REQUIRE_THAT(answer_to(Noise{size, 27}), is_right());
   }
 }

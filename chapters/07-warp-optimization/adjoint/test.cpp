@@ -89,6 +89,11 @@ struct Gradients : Problem {
                                tape.data(), static_cast<int>(n), steps, stream);
   }
   Fault verify() const override {
+    // Unlike values(), this also works where the simulator has run a sample of the blocks.
+    if (tape.is_huge()) {
+      const auto loss = [&](std::size_t i) { return throws[(i + phase) % throws.size()].loss; };
+      if (Fault fault = losses.compare(loss)) return fault;
+    }
     const std::vector<float> found_losses = losses.values();
     const std::vector<Ball> found = gradients.values();
     for (std::size_t i = 0; i < n; ++i) {
@@ -161,7 +166,8 @@ TEST_CASE("steers a bouncing throw to its target", "[correctness]") {
 }
 
 TEST_CASE("differentiates many throws", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Gradients{100003, 21}), is_right());
+  REQUIRE_THAT(answer_to(Gradients{70001, 3}), is_right());
+  REQUIRE_THAT(answer_to(Gradients{1 << 20, 200}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
+#include "../support/spot_check.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -79,10 +80,10 @@ struct Find : Problem {
 
   // If that many entries are true contacts and no two are the same, none is missing.
   Fault verify() const override {
+    const std::vector<Contact> list = contacts.values();
     const std::size_t touching = count_touching();
     if (Fault fault = count.compare([&](std::size_t) { return touching; })) return fault;
 
-    const std::vector<Contact> list = contacts.values();
     std::vector<bool> is_listed(particles);
     for (std::size_t slot = 0; slot < std::min(touching, capacity); ++slot) {
       const Contact& contact = list[slot];
@@ -100,6 +101,19 @@ struct Find : Problem {
   Work work() const override {
     return Work::bytes(particles * (sizeof(float3) + sizeof(float)) +
                        particles / 8 * sizeof(Contact));
+  }
+};
+
+// Every particle touches, and has a slot. Parts of the list are looked at.
+struct FindMost : Find {
+  FindMost() : Find(1 << 30, kAll, 1 << 30) {}
+
+  Fault verify() const override {
+    if (Fault fault = count.compare([&](std::size_t) { return particles; })) return fault;
+    return spot_check(contacts, 4096, random_number(), [&](std::size_t slot, const Contact* found) {
+      const Fault fault = fault_in(*found);
+      return fault ? Fault(fmt::format("contacts[{}] {}", slot, *fault)) : fault;
+    });
   }
 };
 
@@ -122,9 +136,9 @@ TEST_CASE("fills a list that is too short, and counts on", "[correctness]") {
 }
 
 TEST_CASE("lists the contacts of millions of particles", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Find{1000003, kAll, 1000003}), is_right());
+  REQUIRE_THAT(answer_to(Find{300007, kAll, 300007}), is_right());
   REQUIRE_THAT(answer_to(Find{1000003, kHalf, 100003}), is_right());
-  REQUIRE_THAT(answer_to(Find{(1 << 24) + 1, kOneIn300, 1 << 17}), is_right());
+  REQUIRE_THAT(answer_to(FindMost{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

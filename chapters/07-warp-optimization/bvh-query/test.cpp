@@ -107,8 +107,11 @@ TEST_CASE("reaches the bottom of the deepest trees", "[correctness]") {
 }
 
 TEST_CASE("answers many queries in a large tree", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Overlaps{{50021, 100003, 0x1p-6F}}), is_right());
-  REQUIRE_THAT(answer_to(Overlaps{{5003, 1000003, 0x1p-4F, kCoarse}}), is_right());
+  const Scene scene =
+      is_simulated() ? Scene{40009, 2003, 0x1p-6F} : Scene{1 << 20, 100003, 0x1p-7F};
+  REQUIRE_THAT(answer_to(Overlaps{scene}), is_right());
+  REQUIRE_THAT(answer_to(Overlaps{{7, 70001, 0.25F}}), is_right());
+  REQUIRE_THAT(answer_to(Overlaps{{5003, 1 << 26, 0x1p-4F, kCoarse}}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

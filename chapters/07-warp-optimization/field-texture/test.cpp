@@ -95,11 +95,12 @@ struct March : Problem {
   // Of very many rays, a random sample is worked out, and any whose mean is impossible.
   Fault verify() const override {
     constexpr std::size_t kSamplesToVerify = 1 << 21;
-    const std::vector<float> found = mean.values();
-    const std::size_t one_in = rays * samples / kSamplesToVerify + 1;
+    // Of a huge output, few means are compared to begin with.
+    const std::size_t one_in = mean.is_huge() ? 1 : rays * samples / kSamplesToVerify + 1;
+    const std::vector<float> found = one_in > 1 ? mean.values() : std::vector<float>();
     const std::uint64_t key = random_number();
     const Fault wrong = mean.compare([&](std::size_t r) {
-      const bool is_trusted = found[r] >= 0 && found[r] <= 1 && random_bits(key, r) % one_in != 0;
+      const bool is_trusted = random_bits(key, r) % one_in != 0 && found[r] >= 0 && found[r] <= 1;
       return Approximately{is_trusted ? found[r] : mean_along(r), kTolerance};
     });
     if (!wrong) return field.leak();
@@ -110,6 +111,17 @@ struct March : Problem {
 };
 
 constexpr Lifetime kKept = Lifetime::whole_problem;
+
+Outcome few_loads() {
+  constexpr std::size_t kRays = 1 << 10;
+  constexpr int kSamples = 64;
+  return at_most(
+      counts_on(March{{32, 32, 32}, kRays, kSamples}),
+      [](const Counts& c) { return c.global_loads.cost; }, kRays * kSamples / 2,
+      "requests for a sector",
+      "Each sample is eight scattered loads. A texture fetch does their work, and is not counted "
+      "here.");
+}
 
 }  // namespace
 
@@ -134,24 +146,22 @@ TEST_CASE("follows a density that changes from call to call", "[correctness]") {
 }
 
 TEST_CASE("marches through large grids", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(March{{256, 199, 230}, 300007, 3}), is_right());
-  REQUIRE_THAT(answer_to(March{{100, 129, 64}, 10007, 100}), is_right());
+  REQUIRE_THAT(answer_to(March{{100, 129, 64}, 70001, 3}), is_right());
+  REQUIRE_THAT(answer_to(March{{256, 256, 256}, 1 << 24, 256}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(March{{16, 16, 16}, 1000, 4, kKept}), is_right());
 }
 
+// Packed into bytes, a grid may be sampled by hand fast enough for the gate.
+TEST_CASE("samples through a texture", "[build]") {
+  if (!is_simulated()) SKIP("Only the simulator counts sectors.");
+  REQUIRE_THAT(few_loads(), is_met());
+}
+
 TEST_CASE("leaves the sampling to the texture unit", "[efficiency]") {
-  constexpr std::size_t kRays = 1 << 10;
-  constexpr int kSamples = 64;
-  REQUIRE_THAT(at_most(
-                   counts_on(March{{32, 32, 32}, kRays, kSamples}),
-                   [](const Counts& c) { return c.global_loads.cost; }, kRays * kSamples / 2,
-                   "requests for a sector",
-                   "Each sample is eight scattered loads. A texture fetch does their work, and is "
-                   "not counted here."),
-               is_met());
+  REQUIRE_THAT(few_loads(), is_met());
 }
 
 TEST_CASE("beats interpolating by hand", "[speed]") {

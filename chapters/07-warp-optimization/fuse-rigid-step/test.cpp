@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <functional>
 
 #include "../support/cycled.hpp"
+#include "../support/spot_check.hpp"
 #include "../support/vector_check.hpp"
 #include "api.hpp"
 #include "box_oracle.hpp"
@@ -11,6 +13,8 @@ using namespace kernelcraft;
 namespace {
 
 const Entry<decltype(step_boxes)> kStepBoxes{"step_boxes"};
+
+constexpr std::size_t kMostTimedBoxes = 1 << 21;
 
 struct StepBoxes : Problem {
   // A large problem repeats these, so that the oracle stays quick. A prime suits no block size.
@@ -53,27 +57,44 @@ struct StepBoxes : Problem {
     kStepBoxes.in(answer)(boxes.data(), poses.data(), twists.data(), wrenches.data(),
                           static_cast<int>(n), substeps, stream);
   }
-  Fault verify() const override {
-    const double twist_tolerance = 1e-4 * substeps;
-    const double pose_tolerance = 1e-6 * substeps;
-    const std::vector<Pose> found_poses = poses.values();
-    const std::vector<Twist> found_twists = twists.values();
-    for (std::size_t i = 0; i < n; ++i) {
-      const ExactBody& body = expected[(i + phase) % kDifferentBodies];
-      const auto& [velocity, spin] = found_twists[i];
-      const auto& [centre, rotation] = found_poses[i];
-      for (const Fault& fault :
-           {check_vector({"twists", i, ".velocity"}, velocity, body.velocity, twist_tolerance),
-            check_vector({"twists", i, ".spin"}, spin, body.spin, twist_tolerance),
-            check_vector({"poses", i, ".centre"}, centre, body.centre, pose_tolerance),
-            check_vector({"poses", i, ".rotation.vector"}, rotation.vector, body.rotation_vector,
-                         pose_tolerance),
-            check_number({"poses", i, ".rotation.scalar"}, rotation.scalar,
-                         {body.rotation_scalar, pose_tolerance})}) {
-        if (fault) return *fault + "\n" + advice();
-      }
+
+  Fault check_twist(std::size_t i, const Twist* found) const {
+    const ExactBody& body = expected[(i + phase) % kDifferentBodies];
+    const double tolerance = 1e-4 * substeps;
+    const Fault fault =
+        check_vector({"twists", i, ".velocity"}, found->velocity, body.velocity, tolerance);
+    return fault ? fault : check_vector({"twists", i, ".spin"}, found->spin, body.spin, tolerance);
+  }
+
+  Fault check_pose(std::size_t i, const Pose* found) const {
+    const ExactBody& body = expected[(i + phase) % kDifferentBodies];
+    const double tolerance = 1e-6 * substeps;
+    const auto& [centre, rotation] = *found;
+    for (const Fault& fault :
+         {check_vector({"poses", i, ".centre"}, centre, body.centre, tolerance),
+          check_vector({"poses", i, ".rotation.vector"}, rotation.vector, body.rotation_vector,
+                       tolerance),
+          check_number({"poses", i, ".rotation.scalar"}, rotation.scalar,
+                       {body.rotation_scalar, tolerance})}) {
+      if (fault) return fault;
     }
     return std::nullopt;
+  }
+
+  template <class T, class Check>
+  Fault check_each(const InOut<T>& buffer, const Check& check) const {
+    if (n > kMostTimedBoxes) return spot_check(buffer, 4096, random_number(), check);
+    const std::vector<T> found = buffer.values();
+    for (std::size_t i = 0; i < n; ++i) {
+      if (Fault fault = check(i, &found[i])) return fault;
+    }
+    return std::nullopt;
+  }
+
+  Fault verify() const override {
+    Fault fault = check_each(twists, std::bind_front(&StepBoxes::check_twist, this));
+    if (!fault) fault = check_each(poses, std::bind_front(&StepBoxes::check_pose, this));
+    return fault ? Fault(*fault + "\n" + advice()) : fault;
   }
 
   const char* advice() const {
@@ -101,7 +122,9 @@ TEST_CASE("takes several substeps", "[correctness]") {
 }
 
 TEST_CASE("moves many boxes", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(StepBoxes{300007, 3}), is_right());
+  REQUIRE_THAT(answer_to(StepBoxes{70001, 1}), is_right());
+  // Arrays that are updated in place are always stored, and these take a gigabyte.
+  if (!is_simulated()) REQUIRE_THAT(answer_to(StepBoxes{1 << 24, 3}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -116,7 +139,6 @@ TEST_CASE("keeps a box in registers from stage to stage", "[efficiency]") {
 }
 
 TEST_CASE("beats a kernel for each stage", "[speed]") {
-  constexpr std::size_t kMostBoxes = 1 << 21;
   const std::size_t n = streaming_items(sizeof(Box) + 2 * (sizeof(Pose) + sizeof(Twist)));
-  REQUIRE_THAT(speed_on(StepBoxes{std::min(n, kMostBoxes), 4}), meets_gate());
+  REQUIRE_THAT(speed_on(StepBoxes{std::min(n, kMostTimedBoxes), 4}), meets_gate());
 }

@@ -31,6 +31,7 @@ struct Simulate : GrainProblem {
         expected(predict_motion(patch(), substeps, scene.extent())),
         tolerance(motion_tolerance(substeps, scene.extent())) {}
 
+  std::uint64_t simulated_steps() const override { return 40'000'000; }
   void prepare() override { deal(positions, velocities); }
   void call(const Implementation& answer, cudaStream_t stream) override {
     kSimulateGrains.in(answer)(positions.data(), velocities.data(), static_cast<int>(grain_count()),
@@ -112,8 +113,15 @@ TEST_CASE("agrees with the substep that NVIDIA Warp computed", "[correctness]") 
 }
 
 TEST_CASE("moves many grains", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Simulate{scene_of(clumps, 1001, 5, 9), {128, 16, 64}}), is_right());
-  REQUIRE_THAT(answer_to(Simulate{scene_of(bed, 500, 64, 3), {32, 8, 32}}), is_right());
+  // The simulator cannot sample a substep, which needs the whole grid to be built.
+  const Scene many = is_simulated() ? scene_of(clumps, 811, 1, 9) : scene_of(bed, 16384, 4, 16);
+  const int3 grid = is_simulated() ? int3{64, 8, 64} : int3{256, 32, 128};
+  REQUIRE_THAT(answer_to(Simulate{many, grid}), is_right());
+}
+
+TEST_CASE("takes the most substeps", "[correctness][large]") {
+  const Scene scene = is_simulated() ? scene_of(bed, 150, 64) : scene_of(bed, 500, 64, 3);
+  REQUIRE_THAT(answer_to(Simulate{scene, {32, 8, 32}}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

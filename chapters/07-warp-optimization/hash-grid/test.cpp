@@ -22,6 +22,7 @@ struct Forces : GrainProblem {
       : GrainProblem(scene, grid_size, std::move(fixed_patch)),
         expected(predict_forces(patch(), scene.extent())) {}
 
+  std::uint64_t simulated_steps() const override { return 40'000'000; }
   void prepare() override { deal(positions, velocities); }
   void call(const Implementation& answer, cudaStream_t stream) override {
     kGrainForces.in(answer)(positions.data(), velocities.data(), forces.data(),
@@ -55,7 +56,27 @@ struct ForcesOfWarp : Forces {
   }
 };
 
+// A small heap in each corner of the space that the contract allows.
+Forces heaps_in_corners() {
+  Draw draw(1);
+  const std::vector<Grain> patch = draw_patch({heap, 60, 2}, draw);
+  std::vector<Grain> grains;
+  for (int corner = 0; corner < 8; ++corner) {
+    const float3 shift{corner & 1 ? 31.5F : -31.5F, corner & 2 ? 31.125F : -31.875F,
+                       corner & 4 ? 31.5F : -31.5F};
+    for (const Grain& grain : patch) grains.push_back({grain.position + shift, grain.velocity});
+  }
+  return {{heap, static_cast<int>(grains.size())}, {8, 8, 8}, grains};
+}
+
 std::uint64_t load_sectors(const Counts& counts) { return counts.global_loads.cost; }
+
+Outcome few_sectors() {
+  const auto problem = [] { return Forces{{heap, 2048}, {16, 16, 16}}; };
+  const std::uint64_t limit = load_sectors(baseline_counts_on(problem()).total()) * 8 / 10;
+  return at_most(counts_on(problem()), load_sectors, limit, "sector loads",
+                 "Read positions from a copy that is in order of cell.");
+}
 
 }  // namespace
 
@@ -68,6 +89,7 @@ TEST_CASE("finds the forces in heaps of awkward sizes", "[correctness]") {
 TEST_CASE("finds them in a heap that wraps around its grid", "[correctness]") {
   REQUIRE_THAT(answer_to(Forces{{heap, 400}, {4, 4, 4}}), is_right());
   REQUIRE_THAT(answer_to(Forces{{heap, 700}, {8, 16, 4}}), is_right());
+  REQUIRE_THAT(answer_to(heaps_in_corners()), is_right());
 }
 
 TEST_CASE("finds them where a grain has dozens of contacts", "[correctness]") {
@@ -79,19 +101,24 @@ TEST_CASE("agrees with the forces that NVIDIA Warp computed", "[correctness]") {
 }
 
 TEST_CASE("finds the forces among many grains", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Forces{{heap, 4001, 7}, {64, 32, 128}}), is_right());
+  // The simulator cannot sample the forces, which need the whole grid to be built.
+  const Scene scene = is_simulated() ? Scene{heap, 257, 16} : Scene{heap, 16384, 16};
+  const int3 grid = is_simulated() ? int3{128, 4, 64} : int3{256, 32, 128};
+  REQUIRE_THAT(answer_to(Forces{scene, grid}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Forces{{heap, 400}, {8, 8, 8}}), is_right());
 }
 
+// Rows of three and a cheaper law may meet the gate without the copies.
+TEST_CASE("puts the grains in order of cell", "[build]") {
+  if (!is_simulated()) SKIP("Only the simulator counts sectors.");
+  REQUIRE_THAT(few_sectors(), is_met());
+}
+
 TEST_CASE("finds neighbours side by side in memory", "[efficiency]") {
-  const auto problem = [] { return Forces{{heap, 2048}, {16, 16, 16}}; };
-  const std::uint64_t limit = load_sectors(baseline_counts_on(problem()).total()) * 8 / 10;
-  REQUIRE_THAT(at_most(counts_on(problem()), load_sectors, limit, "sector loads",
-                       "Read positions from a copy that is in order of cell."),
-               is_met());
+  REQUIRE_THAT(few_sectors(), is_met());
 }
 
 TEST_CASE("beats reading neighbours through their indices", "[speed]") {

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
+#include "../support/spot_check.hpp"
+#include "../support/vector_check.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -13,6 +15,9 @@ namespace {
 const Entry<decltype(bond_forces)> kBondForces{"bond_forces"};
 
 constexpr Values kRadii{1 << 22, 3 << 22, 0x1p-24F};  // from 1/4 to 1
+
+// A term passes through about 20 roundings, an approximate root included, and 11 additions.
+constexpr double kRelativeError = 32 * 0x1p-24;
 
 struct Bonds : Problem {
   std::size_t n;
@@ -64,14 +69,26 @@ struct Bonds : Problem {
   }
 
   Fault verify() const override {
-    // A term passes through about 20 roundings, an approximate root included, and 11 additions.
-    constexpr double kRelativeError = 32 * 0x1p-24;
     std::vector<Force> forces(n);
     parallel_ranges(n, 1 << 12, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) forces[i] = force_on(i);
     });
     return force.compare([&](std::size_t i, std::size_t axis) {
       return Approximately{forces[i].value.at(axis), kRelativeError * forces[i].size_of_terms};
+    });
+  }
+};
+
+// Only some of the forces are worked out.
+struct MostBonds : Bonds {
+  MostBonds() : Bonds(1 << 26) {}
+
+  Fault verify() const override {
+    return spot_check(force, 1024, random_number(), [&](std::size_t i, const float* found) {
+      const Force wanted = force_on(i);
+      return check_vector({"force", i}, *as_vectors(found),
+                          {wanted.value[0], wanted.value[1], wanted.value[2]},
+                          kRelativeError * wanted.size_of_terms);
     });
   }
 };
@@ -85,7 +102,8 @@ TEST_CASE("gives the forces on awkward numbers of particles", "[correctness]") {
 }
 
 TEST_CASE("gives the forces on many particles", "[correctness][large]") {
-  for (const std::size_t n : {65537, 700001}) REQUIRE_THAT(answer_to(Bonds{n}), is_right());
+  REQUIRE_THAT(answer_to(Bonds{70001}), is_right());
+  REQUIRE_THAT(answer_to(MostBonds{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
+#include "../support/spot_check.hpp"
 #include "../support/vector_check.hpp"
 #include "api.hpp"
+#include "harness/computed.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"
 
@@ -31,42 +33,34 @@ constexpr Numbers kWhole{whole_numbers(-5, 5), whole_numbers(1, 4), true};
 constexpr Numbers kTinyWhole{whole_numbers(-1, 1), whole_numbers(1, 2), true};
 constexpr Numbers kFractions{signed_reals(), {1 << 23, 1 << 23, 0x1p-23F}, false};
 
-struct Measure : Problem {
+struct Worlds : Problem {
   std::size_t particles;
   std::size_t worlds;
   Numbers numbers;
   Input<float> velocity{*this, "velocity", {particles, 3}, numbers.velocity};
   Input<float> mass{*this, "mass", particles, numbers.mass};
-  Given<int> world{*this, "world", particles};
   Output<float> totals{*this, "totals", {worlds, 4}};
-  std::vector<std::size_t> starts;  // world w is starts[w] .. starts[w + 1] - 1
 
-  explicit Measure(Population size, Numbers kind = kWhole)
+  Worlds(Population size, Numbers kind)
       : Problem(fmt::format("particles = {}, worlds = {}", size.particles, size.worlds)),
         particles(size.particles),
         worlds(size.worlds),
-        numbers(kind),
-        starts(worlds + 1, particles) {
-    // Cuts at random places give worlds of all sizes, and some empty ones.
-    std::mt19937_64 random(random_number());
-    starts[0] = 0;
-    for (std::size_t w = 1; w < worlds; ++w) starts[w] = random() % (particles + 1);
-    std::ranges::sort(starts);
-    std::vector<int> owners;
-    owners.reserve(particles);
-    for (std::size_t w = 0; w < worlds; ++w) owners.resize(starts[w + 1], static_cast<int>(w));
-    world.assign(owners);
-  }
+        numbers(kind) {}
+
+  virtual const int* world_of_each() const = 0;
+  // World w has the particles from start_of(w) to start_of(w + 1) - 1.
+  virtual std::size_t start_of(std::size_t w) const = 0;
 
   void call(const Implementation& answer, cudaStream_t stream) override {
-    kMeasureWorlds.in(answer)(as_vectors(velocity.data()), mass.data(), world.data(),
+    kMeasureWorlds.in(answer)(as_vectors(velocity.data()), mass.data(), world_of_each(),
                               static_cast<int>(particles), reinterpret_cast<Totals*>(totals.data()),
                               static_cast<int>(worlds), stream);
   }
 
   std::array<FloatSum, 4> sums_of(std::size_t w) const {
     std::array<FloatSum, 4> sums;
-    for (std::size_t i = starts[w]; i < starts[w + 1]; ++i) {
+    const std::size_t end = start_of(w + 1);
+    for (std::size_t i = start_of(w); i < end; ++i) {
       const double m = mass[i];
       for (std::size_t axis = 0; axis < 3; ++axis) {
         const double v = velocity(i, axis);
@@ -77,18 +71,13 @@ struct Measure : Problem {
     return sums;
   }
 
-  Fault verify() const override {
-    std::vector<std::array<FloatSum, 4>> sums(worlds);
-    parallel_ranges(worlds, 256, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t w = begin; w < end; ++w) sums[w] = sums_of(w);
-    });
+  Fault check_world(std::size_t w, const float* found) const {
     constexpr std::array kFields{".momentum.x", ".momentum.y", ".momentum.z", ".energy"};
-    const std::vector<float> found = totals.values();
-    for (std::size_t at = 0; at < found.size(); ++at) {
-      const std::size_t w = at / 4;
-      const FloatSum& sum = sums[w].at(at % 4);
+    const std::array<FloatSum, 4> sums = sums_of(w);
+    for (std::size_t field = 0; field < kFields.size(); ++field) {
+      const FloatSum& sum = sums.at(field);
       const Fault fault =
-          check_number({"totals", w, kFields.at(at % 4)}, found[at],
+          check_number({"totals", w, kFields.at(field)}, found[field],
                        numbers.are_whole ? Approximately{sum.value(), 0} : sum.within_rounding());
       if (fault) return *fault + "\n" + advice(w);
     }
@@ -96,15 +85,68 @@ struct Measure : Problem {
   }
 
   std::string advice(std::size_t w) const {
-    if (starts[w] == starts[w + 1]) return "That world has no particles, so it gets zeros.";
+    if (start_of(w) == start_of(w + 1)) return "That world has no particles, so it gets zeros.";
     return fmt::format(
         "That world has particles {} to {}. Does a lane add only from one that exists and has its "
         "world, and does just the lane with a segment's whole sum make the atomic additions?",
-        starts[w], starts[w + 1] - 1);
+        start_of(w), start_of(w + 1) - 1);
   }
 
   Work work() const override {
     return Work::bytes(particles * (sizeof(float3) + sizeof(float) + sizeof(int)));
+  }
+};
+
+// Cuts at random places give worlds of all sizes, and some empty ones.
+struct Measure : Worlds {
+  Given<int> world{*this, "world", particles};
+  std::vector<std::size_t> starts;
+
+  explicit Measure(Population size, Numbers kind = kWhole)
+      : Worlds(size, kind), starts(worlds + 1, particles) {
+    std::mt19937_64 random(random_number());
+    starts[0] = 0;
+    for (std::size_t w = 1; w < worlds; ++w) starts[w] = random() % (particles + 1);
+    std::ranges::sort(starts);
+    std::vector<int> owners;
+    owners.reserve(particles);
+    for (std::size_t w = 0; w < worlds; ++w) owners.resize(starts[w + 1], static_cast<int>(w));
+    world.assign(owners);
+  }
+
+  const int* world_of_each() const override { return world.data(); }
+  std::size_t start_of(std::size_t w) const override { return starts[w]; }
+
+  Fault verify() const override {
+    const std::vector<float> found = totals.values();
+    std::vector<Fault> faults(worlds);
+    parallel_ranges(worlds, 256, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t w = begin; w < end; ++w) {
+        faults[w] = check_world(w, &found[4 * w]);
+        if (faults[w]) return;
+      }
+    });
+    const auto first = std::ranges::find_if(faults, &Fault::has_value);
+    return first == faults.end() ? std::nullopt : *first;
+  }
+};
+
+// At the contract's limits the particles are shared out evenly, and some worlds are worked out.
+struct MeasureEvenly : Worlds {
+  Computed<int> world{*this, "world", particles, [this](std::uint64_t, std::size_t i) {
+                        return static_cast<int>(((i + 1) * worlds - 1) / particles);
+                      }};
+
+  explicit MeasureEvenly(Population size) : Worlds(size, kWhole) {}
+
+  const int* world_of_each() const override { return world.data(); }
+  std::size_t start_of(std::size_t w) const override { return w * particles / worlds; }
+  // Clearing the most totals counts as 8 million.
+  std::uint64_t simulated_steps() const override { return 12'000'000; }
+
+  Fault verify() const override {
+    return spot_check(totals, worlds / 4096, random_number(),
+                      [&](std::size_t w, const float* found) { return check_world(w, found); });
   }
 };
 
@@ -135,10 +177,14 @@ TEST_CASE("keeps the precision of a float", "[correctness]") {
   }
 }
 
-TEST_CASE("sums millions of particles", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Measure{{1000003, 1}, kTinyWhole}), is_right());
-  REQUIRE_THAT(answer_to(Measure{{300007, 200003}}), is_right());
-  REQUIRE_THAT(answer_to(Measure{{(1 << 24) + 1, 10007}}), is_right());
+TEST_CASE("sums many particles", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Measure{{300007, 1}, kTinyWhole}), is_right());
+  REQUIRE_THAT(answer_to(Measure{{100003, 70001}}), is_right());
+}
+
+TEST_CASE("sums the most worlds, and the most particles", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(MeasureEvenly{{50021, 1 << 24}}), is_right());
+  REQUIRE_THAT(answer_to(MeasureEvenly{{1 << 30, 1 << 15}}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -29,14 +29,17 @@ Grain grain_at(ExactVector position, ExactVector velocity) {
 }
 
 // Sites of a cube that stands on the ground, stacked like oranges, with only a share of them taken.
+// Where a cube would touch its copies, it is a tower.
 std::vector<ExactVector> stacked_sites(int count, double spacing, double share, Draw& draw) {
+  constexpr int kWidestSide = 22;
   int side = 2;
-  while (share * side * side * side / 2 < count) ++side;
+  int layers = 2;
+  while (share * side * side * layers / 2 < count) side = std::min(++layers, kWidestSide);
   const double step = spacing / std::numbers::sqrt2;
   const double middle = (side - 1) / 2.0;
   std::vector<ExactVector> sites;
   for (int x = 0; x < side; ++x) {
-    for (int y = 0; y < side; ++y) {
+    for (int y = 0; y < layers; ++y) {
       for (int z = (x + y) % 2; z < side; z += 2) {
         sites.push_back(ExactVector{x - middle, 1.0 * y, z - middle} * step);
       }

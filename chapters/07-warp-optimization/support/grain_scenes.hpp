@@ -22,7 +22,7 @@ struct Scene {
   };
 
   Kind kind = Kind::heap;
-  int patch_grains = 0;  // at most 4,096 in a block, and 144 clumps or pairs
+  int patch_grains = 0;  // at most 16,384 in a block, and 144 clumps or pairs
   int copies_along = 1;  // both x and z; at most 16 of a block, and 9 otherwise
   int substeps = 0;      // 0 if only the forces are wanted
   double most_travel = 0;

@@ -41,12 +41,12 @@ class AnswerObject {
   void use(const std::function<Object*()>& create, const std::function<void(Object*)>& work,
            Destroy destroy) {
     if (lifetime_ == Lifetime::whole_problem) {
-      if (!kept_.contains(destroy)) kept_.emplace(destroy, create());
+      if (!kept_.contains(destroy)) kept_.emplace(destroy, made_by(create));
       work(kept_.at(destroy));
       return;
     }
     leak_ = leak_of([&] {
-      Object* object = create();
+      Object* object = made_by(create);
       work(object);
       cudaDeviceSynchronize();
       destroy(object);
@@ -56,6 +56,14 @@ class AnswerObject {
   const Fault& leak() const { return leak_; }
 
  private:
+  // Creating is given no stream, so whatever it queues has the GPU to itself.
+  static Object* made_by(const std::function<Object*()>& create) {
+    cudaDeviceSynchronize();
+    Object* object = create();
+    cudaDeviceSynchronize();
+    return object;
+  }
+
   Lifetime lifetime_;
   std::map<Destroy, Object*> kept_;  // each implementation has its own function to destroy
   Fault leak_;

@@ -1,4 +1,4 @@
-// Takes every frame through pinned host memory, which is fast enough for the speed gate.
+// Takes every frame through pinned host memory, which is nearly as fast as the solution.
 // expect: build: to and from the host
 
 #include <cuda_runtime.h>
@@ -88,13 +88,16 @@ struct Decoder {
 
     const std::size_t width = format.coded_width;
     const cudaError_t downloaded =
-        cudaMemcpy2D(on_host.data(), width, reinterpret_cast<const void*>(surface), pitch, width,
-                     on_host.size() / width, cudaMemcpyDeviceToHost);
+        cudaMemcpy2DAsync(on_host.data(), width, reinterpret_cast<const void*>(surface), pitch,
+                          width, on_host.size() / width, cudaMemcpyDeviceToHost, stream);
+    const cudaError_t waited = cudaStreamSynchronize(stream);
     check(nvdec.cuvidUnmapVideoFrame(decoder, surface), "cuvidUnmapVideoFrame");
     check(downloaded, "The download");
+    check(waited, "The download");
 
-    check(cudaMemcpy(on_device, on_host.data(), on_host.size(), cudaMemcpyHostToDevice),
-          "The upload");
+    check(
+        cudaMemcpyAsync(on_device, on_host.data(), on_host.size(), cudaMemcpyHostToDevice, stream),
+        "The upload");
     convert(on_device, width);
     ++video.frames;
     return 1;
