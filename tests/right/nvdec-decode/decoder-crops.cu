@@ -86,6 +86,7 @@ static int display(void* user, CUVIDPARSERDISPINFO* picture) {
   job.unmap_all_but(1);
   CUVIDPROCPARAMS params{};
   params.progressive_frame = 1;
+  params.output_stream = job.stream;
   InFlight frame{};
   unsigned pitch = 0;
   if (!job.ok(job.api->cuvidMapVideoFrame(job.decoder, picture->picture_index, &frame.surface,
