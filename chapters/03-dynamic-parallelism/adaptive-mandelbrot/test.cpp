@@ -20,7 +20,7 @@ const Entry<decltype(mandelbrot)> kMandelbrot{"mandelbrot"};
 std::vector<int> every_dwell(const View& view) {
   constexpr std::size_t kMostOnHost = 1 << 17;
   std::vector<int> dwells(static_cast<std::size_t>(view.width) * view.height);
-  if (dwells.size() > kMostOnHost) {
+  if (dwells.size() > kMostOnHost && !is_simulated()) {
     const Allocation on_device(Memory::device, dwells.size() * sizeof(int));
     launch_every_dwell(view, reinterpret_cast<int*>(on_device.data()));
     on_device.read(0, std::as_writable_bytes(std::span(dwells)));
@@ -84,6 +84,7 @@ TEST_CASE("draws small images of awkward shapes", "[correctness]") {
   for (const Extent extent : {Extent{70, 100}, {1, 1}, {1, 77}, {77, 1}, {17, 300}, {270, 33}}) {
     REQUIRE_THAT(answer_to(Picture{whole_set(extent.cols, extent.rows, 20)}), is_right());
   }
+  REQUIRE_THAT(answer_to(Picture{whole_set(20, 20, 1)}), is_right());
 }
 
 TEST_CASE("fills the tiles that the rule names, and no others", "[correctness]") {
@@ -94,10 +95,13 @@ TEST_CASE("fills the tiles that the rule names, and no others", "[correctness]")
   REQUIRE_THAT(answer_to(Picture{{140, 130, -7, -7, 0.1F, 8}}), is_right());
 }
 
-TEST_CASE("draws large images", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Picture{whole_set(1531, 1000, 500)}), is_right());
-  REQUIRE_THAT(answer_to(Picture{{2048, 1025, -0.76F, 0.09F, 2e-5F, 300}}), is_right());
+TEST_CASE("draws large images, and takes the most iterations", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Picture{whole_set(4096, 3, 20)}), is_right());
+  REQUIRE_THAT(answer_to(Picture{whole_set(3, 4096, 20)}), is_right());
+  REQUIRE_THAT(answer_to(Picture{whole_set(9, 7, 8192)}), is_right());
   REQUIRE_THAT(answer_to(Picture{set_inside_square(512)}), is_right());
+  // A view with detail nearly everywhere, so that most tiles get a launch.
+  REQUIRE_THAT(answer_to(Picture{{4096, 4096, -0.76F, 0.09F, 1e-5F, 300}}), is_right());
 }
 
 TEST_CASE("refines mixed tiles in child grids", "[build]") {

@@ -49,13 +49,18 @@ struct Brighten : Problem {
   void prepare() override {
     std::mt19937_64 random(random_number());
     std::vector<int> levels(pixels_for(sizes));
-    for (int& level : levels) level = static_cast<int>(random() % kLevels);
+    const std::uint64_t key = random();
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      levels[i] = static_cast<int>(random_bits(key, i) % kLevels);
+    }
     pixels.assign(levels);
 
     std::vector<Job> list;
     int first = kGap;
     for (const Size size : sizes) {
-      list.push_back({first, size.count, 110 + static_cast<int>(random() % 191), size.threads});
+      int percent = 110 + static_cast<int>(random() % 191);
+      if (list.size() % 8 >= 6) percent = list.size() % 2 == 0 ? 100 : 300;
+      list.push_back({first, size.count, percent, size.threads});
       first += size.count + kGap;
     }
     jobs.assign(list);
@@ -161,8 +166,12 @@ TEST_CASE("reports the launches that fail", "[correctness]") {
 }
 
 TEST_CASE("runs long jobs, and many", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Brighten{{{(1 << 21) + 1, 256}, {3, 1}, {100003, 1}}}), is_right());
-  REQUIRE_THAT(answer_to(Brighten{std::vector<Size>(1000, {1001, 96})}), is_right());
+  constexpr int kLongest = 1 << 22;
+  constexpr int kBlocks = 70001;  // more than a grid can have along y or z
+  // The refused job fills up the array, so that the longest one ends at the contract's limit.
+  constexpr int kRest = (1 << 23) - kLongest - kBlocks - 4 * kGap;
+  REQUIRE_THAT(answer_to(Brighten{{{kRest, 2048}, {kBlocks, 1}, {kLongest, 256}}}), is_right());
+  REQUIRE_THAT(answer_to(Brighten{std::vector<Size>(1000, {101, 96})}), is_right());
 }
 
 TEST_CASE("gives each job a child grid", "[build]") {

@@ -18,10 +18,12 @@ enum class Links {
   sparse,  // 0 to 4 edges from each vertex, so that some vertices are out of reach
   ring,    // one edge, to the next vertex
   hubs,    // 4 edges, but kHubEdges from the first four vertices, to which all first edges lead
+  dense,   // kDense edges, which all lead to the last of every kDense vertices
   skewed,  // at least 4 edges, and more than d with a chance of (4 / d)^1.2
 };
 
 constexpr int kMostSkewed = 2048;
+constexpr int kDense = 32;
 constexpr int kHubs = 4;
 constexpr int kHubEdges = 8192;
 
@@ -30,6 +32,7 @@ std::vector<int> draw_edge_starts(Links links, int vertices, std::uint64_t seed)
   const auto degree = [&](int vertex) {
     if (links == Links::sparse) return static_cast<int>(random() % 5);
     if (links == Links::ring) return 1;
+    if (links == Links::dense) return kDense;
     if (links == Links::hubs) return vertex < kHubs ? kHubEdges : 4;
     const double chance = 1 - std::uniform_real_distribution<>()(random);
     return static_cast<int>(std::min<double>(4 * std::pow(chance, -1 / 1.2), kMostSkewed));
@@ -47,6 +50,7 @@ std::vector<int> draw_targets(Links links, const std::vector<int>& starts, std::
     for (std::size_t i = begin; i < end; ++i) {
       targets[i] =
           static_cast<int>((links == Links::ring ? i + 1 : random_bits(seed, i)) % vertices);
+      if (links == Links::dense) targets[i] |= kDense - 1;
     }
   });
   if (links == Links::hubs) {
@@ -116,8 +120,13 @@ TEST_CASE("follows every edge of a hub", "[correctness]") {
 }
 
 TEST_CASE("searches large graphs", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Search{100003, Links::skewed}), is_right());
-  REQUIRE_THAT(answer_to(Search{300007, Links::sparse}), is_right());
+  constexpr int kMostVertices = 1 << 19;
+  REQUIRE_THAT(answer_to(Search{kMostVertices, Links::dense}), is_right());
+  REQUIRE_THAT(answer_to(Search{1000, Links::ring}), is_right());
+  // Here most vertices are reached, and the simulator could not finish so long a search.
+  const int vertices = is_simulated() ? 10007 : kMostVertices - 1;
+  REQUIRE_THAT(answer_to(Search{vertices, Links::skewed}), is_right());
+  REQUIRE_THAT(answer_to(Search{vertices, Links::sparse}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <utility>
 #include <vector>
 
@@ -53,7 +54,7 @@ struct Build : Problem {
   InOut<Point> points{*this, "points", cloud.size()};
   Output<Point> spare{*this, "spare", cloud.size()};
   // On each of 16 levels, the nodes that are split have more than leaf_size points each.
-  Output<Node> nodes{*this, "nodes", 1 + cloud.size() / (leaf_size + 1) * 8 * 16};
+  Output<Node> nodes{*this, "nodes", 1 + cloud.size() / (leaf_size + std::size_t{1}) * 8 * 16};
   Output<int> node_count{*this, "node_count", 1};
 
   Build(const std::vector<Cluster>& clusters, int most_in_a_leaf)
@@ -95,6 +96,17 @@ std::vector<Cluster> galaxies(int n) {
           {n - n / 2 - n / 4 - n / 8}};
 }
 
+// Pairs of coincident points, each in a cube of side 8,192 of its own. With one point in a leaf,
+// 13 nodes are split for each pair and 29 above them: 1,992 in all.
+std::vector<Cluster> far_pairs() {
+  constexpr int kSide = 8192;
+  std::vector<Cluster> pairs(151);
+  for (int i = 0; std::cmp_less(i, pairs.size()); ++i) {
+    pairs[i] = {2, 1, i % 8 * kSide, i / 8 % 8 * kSide, i / 64 * kSide};
+  }
+  return pairs;
+}
+
 }  // namespace
 
 TEST_CASE("builds trees over few points", "[correctness]") {
@@ -102,6 +114,7 @@ TEST_CASE("builds trees over few points", "[correctness]") {
     REQUIRE_THAT(answer_to(Build{{{n}}, 16}), is_right());
   }
   REQUIRE_THAT(answer_to(Build{{{9}}, 1}), is_right());
+  REQUIRE_THAT(answer_to(Build{{{9}}, INT_MAX}), is_right());
   REQUIRE_THAT(answer_to(Build{galaxies(1500), 150}), is_right());
 }
 
@@ -113,10 +126,13 @@ TEST_CASE("splits two large nodes at once", "[correctness]") {
   REQUIRE_THAT(answer_to(Build{{{33001, 1 << 15}, {34567, 1 << 15, 1 << 15}}, 10000}), is_right());
 }
 
-TEST_CASE("builds trees over many points", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Build{{{1000003}}, 500}), is_right());
-  REQUIRE_THAT(answer_to(Build{galaxies(300007), 300}), is_right());
-  REQUIRE_THAT(answer_to(Build{{{100003, 1, 7, 40000, 513}}, 1000}), is_right());
+TEST_CASE("builds trees over many points, and with many nodes", "[correctness][large]") {
+  // Only a finished tree can be judged, so the simulator's are shallower or smaller.
+  const bool is_short = is_simulated();
+  REQUIRE_THAT(answer_to(Build{{{1 << 20}}, is_short ? 1 << 18 : 500}), is_right());
+  REQUIRE_THAT(answer_to(Build{galaxies(is_short ? 5003 : 300007), 300}), is_right());
+  REQUIRE_THAT(answer_to(Build{{{is_short ? 17001 : 100003, 1, 7, 40000, 513}}, 1000}), is_right());
+  REQUIRE_THAT(answer_to(Build{far_pairs(), 1}), is_right());
 }
 
 TEST_CASE("splits nodes in child grids", "[build]") {
@@ -130,7 +146,7 @@ TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Build{{{1000}}, 200}), is_right());
 }
 
-TEST_CASE("gives a large node a grid", "[efficiency]") {
+TEST_CASE("gives a large node a grid (required)", "[efficiency]") {
   // All points lie in one child of the root, so the host cannot know where the work is.
   const auto children = children_in(counts_on(Build{{{80000, 1 << 15}}, 20000}));
   if (std::ranges::none_of(children, [](const auto& child) { return child.blocks > 8; })) {

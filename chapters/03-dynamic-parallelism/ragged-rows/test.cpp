@@ -16,10 +16,11 @@ const Entry<decltype(sparse_multiply)> kMultiply{"sparse_multiply"};
 
 constexpr int kLong = 4096;  // entries that are worth a launch by any measure
 
-// Short rows have 0 to 32 entries. The long ones are spread evenly, and the last row is one.
+// The long rows are spread evenly, and the last row is one.
 struct Layout {
   int rows = 0;
   int cols = 1000;
+  int longest_short = 32;
   int long_rows = 0;
   int shortest_long = kLong;
   int longest = 2 * kLong;
@@ -30,7 +31,9 @@ struct Layout {
 std::vector<int> draw_row_starts(const Layout& layout, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   std::vector<int> starts(layout.rows + 1);
-  for (int row = 0; row < layout.rows; ++row) starts[row + 1] = static_cast<int>(random() % 33);
+  for (int row = 0; row < layout.rows; ++row) {
+    starts[row + 1] = static_cast<int>(random() % (layout.longest_short + 1));
+  }
   std::uniform_int_distribution<int> long_length(layout.shortest_long, layout.longest);
   for (int i = 0; i < layout.long_rows; ++i) {
     starts[layout.rows - i * (layout.rows / layout.long_rows)] = long_length(random);
@@ -111,13 +114,17 @@ TEST_CASE("multiplies more long rows than it may launch grids", "[correctness]")
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Multiply{{.rows = 500, .long_rows = 500}}), is_right());
-  REQUIRE_THAT(answer_to(Multiply{{.rows = 300007,
-                                   .cols = 100003,
-                                   .long_rows = 2,
-                                   .shortest_long = 1 << 19,
-                                   .longest = 1 << 20}}),
-               is_right());
+  constexpr int kMost = 1 << 20;
+  const std::vector<Layout> layouts{
+      {.rows = kMost,
+       .cols = kMost,
+       .longest_short = 2,
+       .long_rows = 1,
+       .shortest_long = kMost,
+       .longest = kMost},
+      {.rows = 32, .long_rows = 32, .shortest_long = kMost, .longest = kMost},
+      {.rows = 2048, .long_rows = is_simulated() ? 128 : 2048}};
+  for (const Layout& layout : layouts) REQUIRE_THAT(answer_to(Multiply{layout}), is_right());
 }
 
 TEST_CASE("hands the long rows to child grids", "[build]") {

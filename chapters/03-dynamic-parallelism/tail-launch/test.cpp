@@ -86,8 +86,10 @@ TEST_CASE("stops after any number of sweeps", "[correctness]") {
 }
 
 TEST_CASE("settles large piles", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Sandpile{{1000, 1531}, 30}), is_right());
-  REQUIRE_THAT(answer_to(Sandpile{{300, 200}, 500}), is_right());
+  for (const Extent extent : {Extent{2048, 3}, {3, 2048}, {2048, 2048}}) {
+    REQUIRE_THAT(answer_to(Sandpile{extent, 12}), is_right());
+  }
+  REQUIRE_THAT(answer_to(Sandpile{{40, 70}, 300}), is_right());
 }
 
 TEST_CASE("launches its sweeps from the GPU", "[build]") {

@@ -91,7 +91,8 @@ TEST_CASE("stays within the bound", "[correctness]") {
 }
 
 TEST_CASE("stays within the bound for many probes", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Potential{1'000'003, 21}), is_right());
+  REQUIRE_THAT(answer_to(Potential{70'001, 21}), is_right());
+  REQUIRE_THAT(answer_to(Potential{1 << 24, 3}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

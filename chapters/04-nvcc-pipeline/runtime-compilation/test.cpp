@@ -89,6 +89,19 @@ struct Hash : Problem {
   Fault verify() const override { return compare(out, keys, function.steps); }
 };
 
+// An oracle for each key is slower, but needs no copy of all keys.
+struct HashOfMany : Hash {
+  using Hash::Hash;
+
+  Fault verify() const override {
+    return out.compare([&](std::size_t i) {
+      unsigned x = keys[i];
+      for (const Step& step : function.steps) take(step, std::span(&x, 1));
+      return x;
+    });
+  }
+};
+
 // Two functions of one length, made from one array, and one destroyed before the other is used.
 struct TwoHashers : Problem {
   static constexpr std::size_t kKeys = 100;
@@ -212,24 +225,32 @@ TEST_CASE("keeps two hashers apart", "[correctness]") {
 
 TEST_CASE("hashes many keys", "[correctness][large]") {
   HashFunction function{random_steps(4)};
-  REQUIRE_THAT(answer_to(Hash{function, (1 << 24) + 1}), is_right());
+  REQUIRE_THAT(answer_to(HashOfMany{function, 1 << 26}), is_right());
 }
 
 TEST_CASE("has no kernel that was compiled beforehand", "[build]") {
   REQUIRE_THAT(has_no_kernel(), is_met());
 }
 
-TEST_CASE("compiles once, and has the steps as its instructions", "[efficiency]") {
+TEST_CASE("compiles once", "[efficiency]") {
+  HashFunction function{random_steps(4)};
+  counts_on(Hash{function, 1});  // creates the hasher
+  REQUIRE_THAT(only_launches(counts_on(Hash{function, 4096})), is_met());
+}
+
+TEST_CASE("has the steps as its instructions (required)", "[efficiency]") {
   constexpr std::size_t kWarps = 128;
   constexpr std::size_t kSteps = 64;
   constexpr std::size_t kMostPerStep = 4;
   HashFunction function{random_steps(kSteps)};
-  counts_on(Hash{function, 1});  // creates the hasher
   const SimReport counts = counts_on(Hash{function, 32 * kWarps});
-  REQUIRE_THAT(only_launches(counts), is_met());
   const auto instructions = [](const Counts& each) { return each.instructions; };
   REQUIRE_THAT(at_most(counts, instructions, kWarps * kSteps * kMostPerStep, "PTX instructions",
                        "A step needs one to three, if its kind and its value are in the source."),
+               is_met());
+  const auto loads = [](const Counts& each) { return each.global_loads.requests; };
+  REQUIRE_THAT(at_most(counts, loads, 2 * kWarps, "loads from global memory",
+                       "Only the keys need be loaded. Write the steps into the kernel's source."),
                is_met());
 }
 

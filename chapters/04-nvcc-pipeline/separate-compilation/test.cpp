@@ -13,6 +13,8 @@ namespace {
 
 const Entry<decltype(play_games)> kPlayGames{"play_games"};
 
+constexpr unsigned kMostPay = 400'000;
+
 // roll() and advance(), as the linker spells them.
 const std::array<std::string, 2> kLibrary{"_Z4rollR4Dicej", "_Z7advancejjj"};
 
@@ -45,7 +47,7 @@ struct Games : Problem {
         n(count),
         turns(turn_count) {}
 
-  void prepare() override { pay = 100 + random_number() % 900; }
+  void prepare() override { pay = kMostPay - random_number() % (kMostPay / 2); }
   void call(const Implementation& answer, cudaStream_t stream) override {
     kPlayGames.in(answer)(seeds.data(), money.data(), static_cast<int>(n), turns, pay, stream);
   }
@@ -89,8 +91,9 @@ TEST_CASE("plays by the rules", "[correctness]") {
   for (const int n : {0, 1, 255, 257, 1031}) REQUIRE_THAT(answer_to(Games{n, 8}), is_right());
 }
 
-TEST_CASE("plays many games", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Games{1'000'003, 21}), is_right());
+TEST_CASE("plays many games, and long ones", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Games{1 << 24, 6}), is_right());
+  REQUIRE_THAT(answer_to(Games{5, 10'000}), is_right());
 }
 
 TEST_CASE("calls the library", "[build]") {

@@ -25,15 +25,20 @@ struct Hashes : Problem {
   void call(const Implementation& answer, cudaStream_t stream) override {
     kHashRows.in(answer)(words.data(), hashes.data(), int(rows), int(cols), stream);
   }
+  unsigned hash_of(std::size_t row) const {
+    unsigned hash = 1;
+    for (std::size_t col = 0; col < cols; ++col) {
+      hash = std::rotl((hash ^ words(row, col)) * 0x9E3779B1, 13);
+    }
+    return hash;
+  }
   Fault verify() const override {
+    if (is_simulated() || rows > cols * 16) {
+      return hashes.compare([&](std::size_t row) { return hash_of(row); });
+    }
+    // compare() would leave so few rows to one thread of the host, however long they are.
     std::vector<unsigned> expected(rows);
-    parallel_for(rows, [&](std::size_t row) {
-      unsigned hash = 1;
-      for (std::size_t col = 0; col < cols; ++col) {
-        hash = std::rotl((hash ^ words(row, col)) * 0x9E3779B1, 13);
-      }
-      expected[row] = hash;
-    });
+    parallel_for(rows, [&](std::size_t row) { expected[row] = hash_of(row); });
     return hashes.compare([&](std::size_t row) { return expected[row]; });
   }
   Work work() const override { return Work::bytes(rows * (cols + 1) * sizeof(unsigned)); }
@@ -48,18 +53,21 @@ TEST_CASE("hashes rows of many tiles, of a few, and of less than one", "[correct
 }
 
 TEST_CASE("hashes large matrices", "[correctness][large]") {
-  for (const Extent extent : {Extent{1000, 1532}, Extent{70001, 20}, Extent{19, 160004}}) {
-    REQUIRE_THAT(answer_to(Hashes{extent}), is_right());
-  }
+  const std::vector<Extent> extents{{300, 1532}, {3, 1 << 18}, {32769, 32764}, {(1 << 28) - 1, 4}};
+  for (const Extent extent : extents) REQUIRE_THAT(answer_to(Hashes{extent}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Hashes{{70, 100}}), is_right());
 }
 
-TEST_CASE("hashes one tile while later ones are on their way", "[efficiency]") {
-  const SimReport counts = counts_on(Hashes{{64, 4096}});
-  const Counts total = counts.total();
+TEST_CASE("copies neighbouring words together", "[efficiency]") {
+  const SimReport counts = counts_on(Hashes{{64, 1024}});
+  REQUIRE_THAT(sectors_within(counts, 1.5), is_met());
+}
+
+TEST_CASE("hashes one tile while later ones are on their way (required)", "[efficiency]") {
+  const Counts total = counts_on(Hashes{{64, 4096}}).total();
   Outcome overlap;
   if (2 * total.overlapped_shared_loads <= total.shared_loads.requests) {
     overlap.fault = fmt::format(
@@ -68,7 +76,6 @@ TEST_CASE("hashes one tile while later ones are on their way", "[efficiency]") {
         total.overlapped_shared_loads, total.shared_loads.requests);
   }
   REQUIRE_THAT(overlap, is_met());
-  REQUIRE_THAT(sectors_within(counts, 1.5), is_met());
 }
 
 TEST_CASE("beats loading and hashing by turns", "[speed]") {

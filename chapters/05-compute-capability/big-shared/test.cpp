@@ -62,6 +62,13 @@ struct Histogram : Problem {
   DeviceAttributes presented;
 };
 
+// The simulator cannot finish so long a count, and looks only at how it starts.
+struct Longest : Histogram {
+  Longest() : Histogram(1 << 30, bins_that_fit()) {}
+
+  std::uint64_t simulated_steps() const override { return 2'000'000; }
+};
+
 struct OptingIn : Histogram {
   using Histogram::Histogram;
 
@@ -94,10 +101,11 @@ TEST_CASE("counts when the bins just fit, and when they just do not", "[correctn
 }
 
 TEST_CASE("counts long inputs, and into many bins", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Histogram{(1 << 22) + 3, 1 << 18}), is_right());
-  REQUIRE_THAT(answer_to(Histogram{3000017, 100003}), is_right());
-  // Even shared among 500 blocks, this gives each of them more than 65,535 equal keys.
-  REQUIRE_THAT(answer_to(Histogram{(1 << 25) + 1, bins_that_fit(), real_limit(), 1}), is_right());
+  REQUIRE_THAT(answer_to(Histogram{is_simulated() ? 100003U : 3000017U, 1 << 18}), is_right());
+  // Even with four blocks on each SM, this gives each of them more than 65,535 equal keys.
+  const std::size_t equal_keys = std::size_t{4} * gpu().multiprocessors * 65536 + 1;
+  REQUIRE_THAT(answer_to(Histogram{equal_keys, bins_that_fit(), real_limit(), 1}), is_right());
+  REQUIRE_THAT(answer_to(Longest{}), is_right());
 }
 
 TEST_CASE("opts in to more than 48 KiB", "[build]") {
@@ -124,6 +132,18 @@ TEST_CASE("counts in shared memory, in one pass over the keys", "[efficiency]") 
                    "All bins fit in one slice here, so each key need be read only once."),
                is_met());
   REQUIRE_THAT(fills_the_gpu(counts, 256), is_met());
+}
+
+TEST_CASE("gives its blocks more than 48 KiB (required)", "[efficiency]") {
+  const SimReport counts = counts_on(Histogram{20011, bins_that_fit()});
+  if (std::ranges::none_of(counts.launches, [](const SimReport::Launch& launch) {
+        return launch.shared_bytes > kWithoutOptIn;
+      })) {
+    FAIL(
+        "No launch gives its blocks more than 48 KiB of shared memory, though the bins would fit.\n"
+        "Opting in only allows it. The third parameter of the launch asks for it.");
+  }
+  SUCCEED();
 }
 
 TEST_CASE("beats atomics on global memory", "[speed]") {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <vector>
 
 #include "../support/sample.hpp"
@@ -48,18 +49,27 @@ struct Diffusion : Problem {
   void call(const Implementation& answer, cudaStream_t stream) override {
     kDiffuse.in(answer)(in.data(), out.data(), scratch.data(), int(plates), int(steps), stream);
   }
+  Plate after_all_steps(std::size_t p) const {
+    Plate plate(kCells);
+    for (std::size_t i = 0; i < kCells; ++i) plate[i] = in[p * kCells + i];
+    for (std::size_t step = 0; step < steps; ++step) plate = after_a_step(plate);
+    return plate;
+  }
   Fault verify() const override {
     const Sample sample(plates, 24, random_number());
     std::vector<Plate> expected(plates);
-    parallel_for(plates, [&](std::size_t p) {
-      if (!sample.has(p)) return;
-      Plate plate(kCells);
-      for (std::size_t i = 0; i < kCells; ++i) plate[i] = in[p * kCells + i];
-      for (std::size_t step = 0; step < steps; ++step) plate = after_a_step(plate);
-      expected[p] = std::move(plate);
-    });
+    std::vector<std::once_flag> is_settled(plates);
+    const auto expect = [&](std::size_t p) -> const Plate& {
+      std::call_once(is_settled[p], [&] {
+        if (sample.has(p)) expected[p] = after_all_steps(p);
+      });
+      return expected[p];
+    };
+    // The simulator may have run only a few of the plates, so there each waits until it is needed.
+    const bool is_lazy = is_simulated();
+    if (!is_lazy) parallel_for(plates, expect);
     return out.compare([&](std::size_t i) -> Approximately {
-      const Plate& plate = expected[i / kCells];
+      const Plate& plate = is_lazy ? expect(i / kCells) : expected[i / kCells];
       if (plate.empty()) return {kHottest / 2.0, kHottest / 2.0};
       return {double(plate[i % kCells]), 0};
     });
@@ -76,9 +86,10 @@ TEST_CASE("spreads heat for odd and even numbers of steps", "[correctness]") {
 }
 
 TEST_CASE("takes many steps, and more plates than the GPU holds at once", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Diffusion{3, 301}), is_right());
-  REQUIRE_THAT(answer_to(Diffusion{47, 20}), is_right());
-  REQUIRE_THAT(answer_to(Diffusion{211, 5}), is_right());
+  // Only a plate that has taken all of its steps can be judged, so the simulator's takes fewer.
+  REQUIRE_THAT(answer_to(is_simulated() ? Diffusion{1, 257} : Diffusion{3, 1000}), is_right());
+  REQUIRE_THAT(answer_to(Diffusion{is_simulated() ? 5U : 211U, 5}), is_right());
+  REQUIRE_THAT(answer_to(Diffusion{4096, 2}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -94,6 +105,16 @@ TEST_CASE("keeps a plate on the chip between steps", "[efficiency]") {
           2 * kSectorsInAndOut, "accesses to a sector of global memory",
           "Load a plate once, take all steps in shared memory, and store it once."),
       is_met());
+}
+
+TEST_CASE("launches clusters (required)", "[efficiency]") {
+  const SimReport counts = counts_on(Diffusion{1, 3});
+  if (std::ranges::none_of(counts.launches, [](const SimReport::Launch& launch) {
+        return launch.cluster_blocks > 1;
+      })) {
+    FAIL("No launch has clusters of more than one block. Give the kernel __cluster_dims__.");
+  }
+  SUCCEED();
 }
 
 TEST_CASE("beats a launch for each step", "[speed]") {

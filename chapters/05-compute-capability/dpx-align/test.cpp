@@ -82,20 +82,22 @@ TEST_CASE("scores odd and even numbers of subjects", "[correctness]") {
 TEST_CASE("follows the scoring that it is given", "[correctness]") {
   REQUIRE_THAT(answer_to(Alignment{64, 50, {1, -1, -2}}), is_right());
   REQUIRE_THAT(answer_to(Alignment{64, 50, {1000, -1000, -700}}), is_right());
+  REQUIRE_THAT(answer_to(Alignment{64, 50, {1000, -1, -1000}}), is_right());
   // With a single letter everything matches, and the score is the highest that there can be.
   REQUIRE_THAT(answer_to(Alignment{3, 40, {1000, -1, -1}, whole_numbers(2, 2)}), is_right());
 }
 
 TEST_CASE("scores many subjects, and long ones", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Alignment{300007, 33}), is_right());
-  REQUIRE_THAT(answer_to(Alignment{65, 4096}), is_right());
+  REQUIRE_THAT(answer_to(Alignment{70001, 3}), is_right());
+  REQUIRE_THAT(answer_to(Alignment{31, 4096}), is_right());
+  REQUIRE_THAT(answer_to(Alignment{1 << 24, 63}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Alignment{300, 19}), is_right());
 }
 
-TEST_CASE("fills two cells with each instruction", "[efficiency]") {
+TEST_CASE("fills two cells with each instruction (required)", "[efficiency]") {
   constexpr std::size_t kCount = 512;
   constexpr std::size_t kLength = 64;
   constexpr std::size_t kCells = kCount * kLength * kQuery;

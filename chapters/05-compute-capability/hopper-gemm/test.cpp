@@ -1,8 +1,9 @@
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <vector>
 
+#include "../support/narrow_output.hpp"
+#include "../support/tensor_loads.hpp"
 #include "api.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"
@@ -35,7 +36,16 @@ class Factor : public Given<__nv_bfloat16> {
 
   void draw(std::uint64_t key) {
     matrix_.key = key;
-    produce([&](__nv_bfloat16* elements) { fill(elements, matrix_); });
+    if (!is_simulated()) {
+      produce([&](__nv_bfloat16* elements) { fill(elements, matrix_); });
+      return;
+    }
+    std::vector<__nv_bfloat16> elements(shape().elements());
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      elements[i] =
+          __float2bfloat16(matrix_.of_kind(matrix_.kind(i / matrix_.cols), i % matrix_.cols));
+    }
+    assign(elements);
   }
 
   std::vector<std::vector<double>> pool() const {
@@ -56,38 +66,11 @@ class Factor : public Given<__nv_bfloat16> {
   PooledRows matrix_;
 };
 
-// An output whose elements are compared, and shown, as numbers and not as bits.
-class Bf16Output : public Output<std::uint16_t> {
- public:
-  using Output::Output;
-
-  __nv_bfloat16* elements() const { return reinterpret_cast<__nv_bfloat16*>(data()); }
-
-  template <class Oracle>
-  Fault compare_numbers(const Oracle& oracle) const {
-    return compare_rows([&](const std::byte* first, std::size_t row, std::size_t begin,
-                            std::size_t end, Mismatches& wrong) {
-      for (std::size_t col = begin; col < end; ++col) {
-        const std::uint32_t bits = reinterpret_cast<const std::uint16_t*>(first)[col - begin];
-        const auto found = std::bit_cast<float>(bits << 16);
-        const float expected = oracle(row, col);
-        if (found == expected) continue;
-        const bool is_unwritten = bits == (col % 2 == 0 ? kPoison & 0xFFFF : kPoison >> 16);
-        const Symptom symptom = is_unwritten        ? Symptom::unwritten
-                                : std::isnan(found) ? Symptom::not_a_number
-                                                    : Symptom::differs;
-        if (!wrong.add(row * shape().pitch + col, symptom)) continue;
-        wrong.set_first_values(fmt::format("{}", expected), fmt::format("{}", found));
-      }
-    });
-  }
-};
-
 struct Product : Problem {
   Dimensions size;
   Factor a;
   Factor b;
-  Bf16Output c{*this, "c", {size.m, size.n}};
+  NarrowOutput<__nv_bfloat16> c{*this, "c", {size.m, size.n}};
 
   explicit Product(Dimensions sides, Values a_values = kUsual, Values b_values = kUsual)
       : Problem(fmt::format("m = {}, n = {}, k = {}", sides.m, sides.n, sides.k)),
@@ -118,6 +101,8 @@ struct Product : Problem {
     return c.compare_numbers(
         [&](std::size_t row, std::size_t col) { return products[a_kinds[row]][b_kinds[col]]; });
   }
+  // One instruction here is the work of thousands.
+  std::uint64_t simulated_steps() const override { return 2'500'000; }
 };
 
 Outcome counted_at_least(std::uint64_t found, std::uint64_t least, std::string_view what) {
@@ -146,8 +131,10 @@ TEST_CASE("takes many tiles", "[correctness]") {
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
+  const Dimensions many_tiles =
+      is_simulated() ? Dimensions{528, 784, 144} : Dimensions{2576, 2320, 336};
   const std::vector<Dimensions> sizes{
-      {2576, 2320, 336}, {512, 768, 1024}, {16384, 16, 48}, {16, 16384, 80}, {32, 48, 16384}};
+      many_tiles, {16384, 16, 48}, {16, 16384, 48}, {32, 48, 16384}, {16384, 16384, 16}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(Product{size}), is_right());
 }
 
@@ -155,7 +142,7 @@ TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Product{{48, 80, 32}}), is_right());
 }
 
-TEST_CASE("loads with the TMA, and multiplies with wgmma", "[efficiency]") {
+TEST_CASE("loads with the TMA, and multiplies with wgmma (required)", "[efficiency]") {
   // Whole tiles, so that none of what is counted is padding.
   constexpr Dimensions kSize{256, 256, 128};
   const SimReport counts = counts_on(Product{kSize});
@@ -167,14 +154,12 @@ TEST_CASE("loads with the TMA, and multiplies with wgmma", "[efficiency]") {
 
   // The TMA's traffic counts as loads and stores too, so it is taken out of each line's.
   SimReport by_threads = counts;
-  std::uint64_t loaded_through_maps = 0;
   for (SimReport::Line& line : by_threads.lines) {
     std::uint64_t& sectors = line.counts.global_loads.cost;
-    loaded_through_maps += std::min(32 * sectors, line.counts.tensor_copy_bytes);
     sectors -= std::min(sectors, line.counts.bulk_copy_bytes / 32);
   }
   constexpr std::size_t kInputBytes = (kSize.m + kSize.n) * kSize.k * sizeof(__nv_bfloat16);
-  REQUIRE_THAT(counted_at_least(loaded_through_maps, kInputBytes,
+  REQUIRE_THAT(counted_at_least(bytes_loaded_through_maps(counts), kInputBytes,
                                 "bytes of a and b pass through a tensor map"),
                is_met());
   // A quarter of one input leaves room for a table or a counter of tiles.

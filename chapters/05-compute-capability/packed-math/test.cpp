@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <optional>
 
 #include "../support/half_input.hpp"
+#include "../support/narrow_output.hpp"
 #include "../support/sample.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
@@ -62,7 +64,7 @@ struct Mapping {
   std::size_t steps;
   HalfInput start;
   HalfInput c;
-  Output<__half> out;
+  NarrowOutput<__half> out;
 
   Mapping(Problem& problem, std::size_t length, std::size_t step_count)
       : n(length),
@@ -76,7 +78,7 @@ struct Mapping {
     c.draw(random_bits(key, 1));
   }
   void call(const Implementation& answer, cudaStream_t stream) const {
-    kIterateMap.in(answer)(start.data(), c.data(), out.data(), int(n), int(steps), stream);
+    kIterateMap.in(answer)(start.data(), c.data(), out.elements(), int(n), int(steps), stream);
   }
   float expected(std::size_t i) const {
     double x = start[i];
@@ -87,14 +89,10 @@ struct Mapping {
     return static_cast<float>(x);
   }
   Fault verify(std::uint64_t key) const {
-    const std::vector<__half> found = out.values();
     const Sample sample(n, 1000000 / (steps + 1), key);
-    for (std::size_t i = 0; i < n; ++i) {
-      if (!sample.has(i) || __half2float(found[i]) == expected(i)) continue;
-      return fmt::format("out[{}] is {}, but {} is right.\nIt began as {}, and c[{}] is {}.", i,
-                         __half2float(found[i]), expected(i), start[i], i, c[i]);
-    }
-    return std::nullopt;
+    return out.compare_numbers([&](std::size_t /*row*/, std::size_t i) {
+      return sample.has(i) ? std::optional(expected(i)) : std::nullopt;
+    });
   }
 };
 
@@ -159,14 +157,16 @@ TEST_CASE("iterate_map rounds each step once, to half precision", "[correctness]
   for (const std::size_t n : {1000, 1, 2, 3, 511, 512, 513, 2049, 0}) {
     REQUIRE_THAT(answer_to(mapping(n, 5)), is_right());
   }
-  for (const std::size_t steps : {0, 1, 77}) {
+  for (const std::size_t steps : {0, 1, 77, 8192}) {
     REQUIRE_THAT(answer_to(mapping(101, steps)), is_right());
   }
 }
 
 TEST_CASE("handles long inputs", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(matching(300007, 99)), is_right());
-  REQUIRE_THAT(answer_to(mapping(1000003, 3)), is_right());
+  constexpr std::size_t kLongest = 1 << 24;
+  REQUIRE_THAT(answer_to(matching(kLongest, 3)), is_right());
+  REQUIRE_THAT(answer_to(mapping(70001, 3)), is_right());
+  REQUIRE_THAT(answer_to(mapping(kLongest, 3)), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -1,6 +1,8 @@
+#include <numeric>
 #include <vector>
 
 #include "../support/half_input.hpp"
+#include "../support/sample.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -18,6 +20,7 @@ struct Dimensions {
 // wide ones need all 11 bits of a half, so sums in half precision and inputs cut to BF16 fail.
 constexpr Values kWide = whole_numbers(-2047, 2047);
 constexpr Values kNarrow = whole_numbers(-3, 3);
+constexpr Approximately kAnyNumber{0, 1e300};
 
 struct Product : Problem {
   std::size_t m, n, k;
@@ -46,7 +49,19 @@ struct Product : Problem {
     return sum;
   }
   Fault verify() const override {
-    return c.compare([&](std::size_t row, std::size_t col) { return element(row, col); });
+    std::vector<float> a_rows(m * k);
+    std::vector<float> b_columns(n * k);
+    for (std::size_t i = 0; i < m * k; ++i) a_rows[i] = a[i];
+    for (std::size_t i = 0; i < n * k; ++i) b_columns[i] = b[i % k * n + i / k];
+    // Of a huge product, the oracle takes a sample of whole rows.
+    const Sample sample(m, m * n > 1 << 24 ? 300 : m + 1, random_number());
+    std::vector<char> is_checked(m);
+    for (std::size_t row = 0; row < m; ++row) is_checked[row] = char(sample.has(row));
+    return c.compare([&](std::size_t row, std::size_t col) {
+      if (is_checked[row] == 0) return kAnyNumber;
+      const float* left = a_rows.data() + row * k;
+      return Approximately{std::inner_product(left, left + k, b_columns.data() + col * k, 0.0), 0};
+    });
   }
 };
 
@@ -80,8 +95,6 @@ struct LargeProduct : Product {
     });
     return fault.value_or("c is wrong.") + "\nOnly the first wrong row was examined in full.";
   }
-
-  static constexpr Approximately kAnyNumber{0, 1e300};
 };
 
 }  // namespace
@@ -98,9 +111,11 @@ TEST_CASE("keeps all bits of both inputs, and their fractions", "[correctness]")
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
+  const Dimensions many_tiles =
+      is_simulated() ? Dimensions{400, 528, 144} : Dimensions{1008, 784, 528};
   const std::vector<Dimensions> sizes{
-      {1008, 784, 528}, {512, 768, 1024}, {8016, 16, 48}, {16, 8016, 80}, {32, 48, 8016}};
-  for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(LargeProduct{size}), is_right());
+      many_tiles, {16384, 16, 16}, {16, 16384, 16}, {32, 48, 16384}, {16384, 16384, 16}};
+  for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(Product{size}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -110,7 +125,7 @@ TEST_CASE("does its work on the GPU", "[build]") {
 TEST_CASE("multiplies on the tensor cores, and reuses what it loads", "[efficiency]") {
   constexpr Dimensions kSize{256, 256, 64};
   constexpr std::size_t kProducts = kSize.m * kSize.n * kSize.k;
-  const SimReport counts = counts_on(LargeProduct{kSize});
+  const SimReport counts = counts_on(Product{kSize});
   Outcome on_tensor_cores;
   if (counts.total().matrix_multiply_adds < kProducts) {
     on_tensor_cores.fault = fmt::format("Only {} of the {} multiply-adds use the tensor cores.",

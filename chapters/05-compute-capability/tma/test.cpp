@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "../support/sample.hpp"
+#include "../support/tensor_loads.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -69,23 +70,27 @@ TEST_CASE("blurs small images of awkward shapes", "[correctness]") {
 }
 
 TEST_CASE("blurs large images", "[correctness][large]") {
-  for (const Extent extent : large_extents()) {
-    REQUIRE_THAT(answer_to(Blur{extent.cols, extent.rows, 32}), is_right());
-  }
+  constexpr int kLongest = 32768;
+  REQUIRE_THAT(answer_to(Blur{1531, 500, 32}), is_right());
+  REQUIRE_THAT(answer_to(Blur{kLongest, 3}), is_right());
+  REQUIRE_THAT(answer_to(Blur{3, kLongest}), is_right());
+  REQUIRE_THAT(answer_to(Blur{kLongest, kLongest}), is_right());
+  REQUIRE_THAT(answer_to(Blur{160, 2, (1 << 29) - 160}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Blur{100, 70}), is_right());
 }
 
-TEST_CASE("leaves the loading to the TMA", "[efficiency]") {
+TEST_CASE("leaves the loading to the TMA (required)", "[efficiency]") {
   constexpr int kWidth = 512;
   constexpr int kHeight = 256;
-  const Counts total = counts_on(Blur{kWidth, kHeight}).total();
+  const std::uint64_t loaded = bytes_loaded_through_maps(counts_on(Blur{kWidth, kHeight}));
   Outcome outcome;
-  if (total.tensor_copy_bytes < std::uint64_t{kWidth} * kHeight) {
-    outcome.fault = fmt::format("Only {} bytes pass through a tensor map, and the image has {}.",
-                                total.tensor_copy_bytes, kWidth * kHeight);
+  if (loaded < std::uint64_t{kWidth} * kHeight) {
+    outcome.fault =
+        fmt::format("Only {} bytes are loaded through a tensor map, and the image has {}.", loaded,
+                    kWidth * kHeight);
   }
   REQUIRE_THAT(outcome, is_met());
 }

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <vector>
 
 #include "api.hpp"
@@ -24,12 +25,20 @@ struct RowSums : Problem {
     kRowSums.in(answer)(in.data(), out.data(), int(rows), int(cols), stream);
   }
   Fault verify() const override {
-    std::vector<int> sums(rows * cols);
-    parallel_for(rows, [&](std::size_t row) {
+    // Elements are asked for from left to right, so a thread carries on from its last sum.
+    struct Progress {
+      std::uint64_t call = 0;
+      std::size_t row = 0;
+      std::size_t terms = 0;
       int sum = 0;
-      for (std::size_t col = 0; col < cols; ++col) sums[row * cols + col] = sum += in(row, col);
+    };
+    const std::uint64_t call = random_number();
+    Fault fault = out.compare([&](std::size_t row, std::size_t col) {
+      thread_local Progress last;
+      if (last.call != call || last.row != row || last.terms > col) last = {call, row};
+      while (last.terms <= col) last.sum += in(row, last.terms++);
+      return last.sum;
     });
-    Fault fault = out.compare([&](std::size_t i) { return sums[i]; });
     if (fault)
       *fault += "\nIf the indices are right, then lanes that have drifted apart are racing.";
     return fault;
@@ -43,7 +52,8 @@ TEST_CASE("sums rows of awkward lengths", "[correctness]") {
 }
 
 TEST_CASE("sums large matrices", "[correctness][large]") {
-  for (const Extent extent : large_extents()) REQUIRE_THAT(answer_to(RowSums{extent}), is_right());
+  const std::vector<Extent> extents{{1, 1 << 20}, {32767, 32769}, {(1 << 30) - 1, 1}};
+  for (const Extent extent : extents) REQUIRE_THAT(answer_to(RowSums{extent}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

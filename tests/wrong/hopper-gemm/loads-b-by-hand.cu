@@ -1,6 +1,5 @@
 // Right, but the producer copies and swizzles the tiles of b itself.
-// expect: speed: too slow
-// on sim: efficiency: Leave the loading of both a and b
+// expect: efficiency: Leave the loading of both a and b
 
 #include "hopper_intrinsics.cuh"
 
