@@ -1,6 +1,7 @@
 // Which parts of a buffer are looked at, where that is not all of it.
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -24,6 +25,21 @@ constexpr std::size_t kProbeElements = 256;
 // than once in 10^14 times.
 constexpr std::size_t kBlocksToTellAGap = 64;
 constexpr double kTellingGap = 0.45;
+
+// Whether the output is cut into equal stretches, and each block of the sample wrote one. Then no
+// block is left for what lies behind the last one's.
+bool has_a_stretch_for_each_block(const kernelcraft_sim_writes& writes) {
+  const std::span<const std::uint64_t> ends(writes.ranges, 2 * writes.range_count);
+  std::uint64_t length = 0;
+  std::uint64_t written = 0;
+  for (std::size_t i = 0; i < ends.size(); i += 2) {
+    length = std::gcd(length, std::gcd(ends[i], ends[i + 1]));
+    written += ends[i + 1] - ends[i];
+  }
+  // The blocks that ran before the sample was drawn add a few.
+  return writes.sampled_blocks >= kBlocksToTellAGap &&
+         written <= 2 * writes.sampled_blocks * length;
+}
 
 }  // namespace
 
@@ -99,6 +115,9 @@ void Buffer::take_stock() {
         static_cast<double>(widest.size()) >= kTellingGap * static_cast<double>(count)) {
       missed_ = widest;
       gaps.push_back({widest.begin + widest.size() / 2, widest.end});
+    } else if (looks_short_ && has_a_stretch_for_each_block(writes)) {
+      missed_ = gaps.emplace_back(Stretch{reached, count});
+      looks_short_ = false;  // there is no doubt left
     }
   }
   // A few elements of a gap are enough for the oracle to tell whether they should have been
