@@ -43,6 +43,8 @@ void award_speed(Mark& mark, const Result& result, const Exercise& exercise,
                  WithoutGpu without_gpu) {
   const Points& possible = mark.possible;
   if (result.was_gated()) {
+    // Beside a gate, only an efficiency check that is required can have failed.
+    if (has(result, Kind::efficiency, Status::failed)) return;
     if (result.speed()->passes()) mark.earned.speed = possible.speed;
     if (result.speed()->earns_gold()) mark.earned.gold = possible.gold;
     return;

@@ -81,7 +81,8 @@ Testimony* testimony = nullptr;
     ration_steps(steps, stop_early);
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
-    for (Buffer* buffer : problem.buffers()) buffer->take_stock();
+    // After a kernel has crashed, the buffers can no longer be reached.
+    if (!fault) std::ranges::for_each(problem.buffers(), &Buffer::take_stock);
     testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
     testimony->fault.set(fault ? fault : inspect_answer(problem));
   } catch (const std::exception& error) {

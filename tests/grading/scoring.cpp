@@ -44,6 +44,7 @@ TEST_CASE("a measured time decides the points for speed and gold") {
   CHECK(points_for({kRight, timed(1)}) == "6 + 0");
   CHECK(points_for({kRight, timed(3)}) == "9 + 0");
   CHECK(points_for({kRight, timed(6)}) == "10 + 0");
+  CHECK(points_for({kRight, kWasteful, timed(6)}) == "6 + 0");
   CHECK(points_for({kRight, {Kind::safety, "race", Status::failed}, timed(6)}) == "0 + 0");
 }
 

@@ -114,6 +114,17 @@ TEST_CASE("the simulator settles a case that a GPU skipped, and its finding of a
   CHECK_FALSE(on_gpu.needs_review());
 }
 
+TEST_CASE("beside a speed gate, a count is advice unless it is required") {
+  const auto status_with = [](const std::string& name) {
+    Result on_gpu = result_of(
+        {{Kind::correctness, "right", passed}, {Kind::speed, "fast", passed, "", sample_speed()}});
+    add_simulated_checks(on_gpu, result_of({{Kind::efficiency, name, failed}}));
+    return on_gpu.status();
+  };
+  CHECK(status_with("makes one pass") == passed);
+  CHECK(status_with("makes one pass (required)") == failed);
+}
+
 TEST_CASE("an event counts only with the token") {
   const Check check{Kind::speed, "is fast", failed, "two\nlines \xFF", sample_speed()};
   const std::string line = encode({Event::Type::finished, "", {check}}, "secret");

@@ -10,6 +10,8 @@ namespace {
 
 const Entry<decltype(scramble)> kScramble{"scramble"};
 
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+
 constexpr std::size_t kKinds = 4;
 
 std::uint32_t mixed(std::size_t kind, std::uint32_t x, int rounds) {
@@ -70,14 +72,21 @@ TEST_CASE("scrambles short arrays of awkward lengths", "[correctness]") {
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Scramble{n, 3}), is_right());
 }
 
+// Here the grid has no spare threads, which could make up for a group that is not whole.
+TEST_CASE("scrambles arrays that fill whole blocks", "[correctness]") {
+  for (std::size_t n = 32; n <= 1024; n += 32) REQUIRE_THAT(answer_to(Scramble{n, 1}), is_right());
+}
+
 TEST_CASE("makes exactly the rounds that it is asked for", "[correctness]") {
-  for (const int rounds : {0, 1, 2, 16, 37, 301}) {
+  for (const int rounds : {0, 1, 2, 16, 37, 1000}) {
     REQUIRE_THAT(answer_to(Scramble{301, rounds}), is_right());
   }
 }
 
 TEST_CASE("scrambles long arrays", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(Scramble{n, 2}), is_right());
+  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+    REQUIRE_THAT(answer_to(Scramble{n, 2}), is_right());
+  }
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

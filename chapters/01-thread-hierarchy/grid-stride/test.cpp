@@ -9,6 +9,7 @@ const Entry<decltype(checksum)> kChecksum{"checksum"};
 
 constexpr std::size_t kPeriod = 256;
 constexpr std::size_t kWrap = std::size_t{1} << 32;
+constexpr std::size_t kHighestEnd = 2 * kWrap - 1;
 
 struct Grid {
   int blocks = 0;
@@ -70,11 +71,12 @@ TEST_CASE("reaches indices that 32 bits cannot hold", "[correctness]") {
                is_right());
   REQUIRE_THAT(answer_to(Checksum{kWrap - 500, 1000, {3, 64}, " (too large for an unsigned)"}),
                is_right());
+  REQUIRE_THAT(answer_to(Checksum{kHighestEnd - 3000, 3000, {1024, 1}}), is_right());
 }
 
 TEST_CASE("covers more elements than 32 bits can count", "[correctness][large]") {
   REQUIRE_THAT(
-      answer_to(Checksum{5, kWrap + 1000003, {345, 192}, " (too many for a 32-bit count)"}),
+      answer_to(Checksum{5, kHighestEnd - 5, {1024, 1024}, " (too many for a 32-bit count)"}),
       is_right());
 }
 

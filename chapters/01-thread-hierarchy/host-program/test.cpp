@@ -27,6 +27,8 @@ struct AddOnGpu : Problem {
     if (returned != cudaSuccess) return "returned an error. " + explain_answer_error(returned);
     return out.compare([&](std::size_t i) { return a[i] + b[i]; });
   }
+  // The host gets no result from a sample of the blocks, so all of them must run.
+  std::uint64_t simulated_steps() const override { return 50'000'000; }
 };
 
 Fault misused_memory(const RuntimeLog& log) {
@@ -124,11 +126,9 @@ TEST_CASE("adds short vectors of awkward lengths", "[correctness]") {
   REQUIRE_THAT(answer_to(Watched{1024 * 256 + 1, log}), is_right());
 }
 
-TEST_CASE("adds long vectors", "[correctness][large]") {
+TEST_CASE("adds the longest vectors", "[correctness][large]") {
   RuntimeLog log;
-  for (const std::size_t n : {300007, (1 << 22) + 1}) {
-    REQUIRE_THAT(answer_to(Watched{n, log}), is_right());
-  }
+  REQUIRE_THAT(answer_to(Watched{(1 << 24) - 1, log}), is_right());
 }
 
 TEST_CASE("frees what it allocates", "[safety]") {

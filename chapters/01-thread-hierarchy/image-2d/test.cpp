@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -6,6 +8,8 @@ using namespace kernelcraft;
 namespace {
 
 const Entry<decltype(brighten)> kBrighten{"brighten"};
+
+constexpr int kLongestSide = 65535;
 
 // Rows start at multiples of this many floats.
 constexpr std::size_t kLeastAlignment = 4;
@@ -49,6 +53,23 @@ struct Brighten : Problem {
   }
 };
 
+// Square blocks with the row on x would be fast enough, and only hide the mistake.
+Outcome warps_run_along_rows(const SimReport& counts, std::size_t width) {
+  for (const SimReport::Line& line : counts.lines) {
+    for (const WarpRequest& request : line.costliest) {
+      if (request.is_shared || !request.is_store) continue;
+      const auto &first = request.addresses.at(0), &second = request.addresses.at(1);
+      if (!first || !second) continue;
+      if (std::max(*first, *second) - std::min(*first, *second) < width * sizeof(float)) continue;
+      return {fmt::format(
+          "At {}, neighbouring threads of a warp store into different rows.\nthreadIdx.x varies "
+          "fastest among threads, so it should choose the column.",
+          line.place)};
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 TEST_CASE("brightens small images of awkward shapes", "[correctness]") {
@@ -64,7 +85,11 @@ TEST_CASE("copes with an output that has no padding", "[correctness]") {
 }
 
 TEST_CASE("brightens large images", "[correctness][large]") {
-  for (const Extent image : large_extents()) {
+  for (const Extent image : {Extent{1000, 1531}, {kLongestSide, 3}, {3, kLongestSide}}) {
+    REQUIRE_THAT(answer_to(Brighten{image, kLeastAlignment}), is_right());
+  }
+  // With its padding, out is just under 2 GiB in both of these.
+  for (const Extent image : {Extent{kLongestSide, 8060}, {8176, kLongestSide}}) {
     REQUIRE_THAT(answer_to(Brighten{image, kUsualAlignment}), is_right());
   }
 }
@@ -77,6 +102,12 @@ TEST_CASE("uses whole sectors", "[efficiency]") {
   const SimReport counts = counts_on(Brighten{{256, 512}, kUsualAlignment});
   REQUIRE_THAT(sectors_within(counts, 2), is_met());
   REQUIRE_THAT(fills_the_gpu(counts, 1), is_met());
+}
+
+TEST_CASE("runs its warps along the rows (required)", "[efficiency]") {
+  constexpr Extent kImage{64, 512};
+  REQUIRE_THAT(warps_run_along_rows(counts_on(Brighten{kImage, kUsualAlignment}), kImage.cols),
+               is_met());
 }
 
 TEST_CASE("beats the row on x", "[speed]") {

@@ -10,6 +10,8 @@ namespace {
 const Entry<decltype(pick_block_size)> kPickBlockSize{"pick_block_size"};
 const Entry<decltype(saxpy)> kSaxpy{"saxpy"};
 
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+
 struct PickBlockSize : Problem {
   const void* kernel;
   int picked = 0;
@@ -86,7 +88,9 @@ TEST_CASE("computes saxpy at awkward lengths", "[correctness]") {
 }
 
 TEST_CASE("computes saxpy on long vectors", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(Saxpy{n}), is_right());
+  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+    REQUIRE_THAT(answer_to(Saxpy{n}), is_right());
+  }
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

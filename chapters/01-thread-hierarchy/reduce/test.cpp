@@ -9,6 +9,8 @@ namespace {
 
 const Entry<decltype(reduce_sum)> kReduceSum{"reduce_sum"};
 
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+
 struct Sum : Problem {
   std::size_t n;
   Input<float> in;
@@ -49,10 +51,22 @@ struct RealSum : Sum {
   }
 };
 
+// A long loop and an atomic for each thread would be fast enough, with no cooperation at all.
+Outcome threads_cooperate(const SimReport& counts) {
+  std::uint64_t threads = 0;
+  for (const auto& launch : counts.launches) threads += launch.blocks * launch.threads_per_block;
+  return at_most(
+      counts, [](const Counts& c) { return c.global_atomics; }, threads / 4,
+      "atomic operations on global memory",
+      "Let the threads of a block, or of a warp, combine their sums before one of them adds.");
+}
+
 }  // namespace
 
 TEST_CASE("sums short arrays of awkward lengths", "[correctness]") {
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(WholeSum{n}), is_right());
+  // Enough for the threads of a grid that fills the GPU to come round their loop again.
+  REQUIRE_THAT(answer_to(WholeSum{300007}), is_right());
 }
 
 TEST_CASE("keeps the precision of a float", "[correctness]") {
@@ -60,7 +74,9 @@ TEST_CASE("keeps the precision of a float", "[correctness]") {
 }
 
 TEST_CASE("sums long arrays", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(WholeSum{n}), is_right());
+  for (const std::size_t n : {std::size_t{2000003}, (std::size_t{1} << 24) + 1, kLongest}) {
+    REQUIRE_THAT(answer_to(WholeSum{n}), is_right());
+  }
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -76,6 +92,10 @@ TEST_CASE("adds up inside a block first", "[efficiency]") {
                    "They all want one address, so they happen one after another."),
                is_met());
   REQUIRE_THAT(fills_the_gpu(counts, 1), is_met());
+}
+
+TEST_CASE("lets threads combine their sums (required)", "[efficiency]") {
+  REQUIRE_THAT(threads_cooperate(counts_on(WholeSum{1 << 17})), is_met());
 }
 
 TEST_CASE("beats one atomic addition for each element", "[speed]") {

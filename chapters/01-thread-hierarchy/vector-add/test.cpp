@@ -7,6 +7,8 @@ namespace {
 
 const Entry<decltype(vector_add)> kVectorAdd{"vector_add"};
 
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+
 struct VectorAdd : Problem {
   std::size_t n;
   Input<float> a{*this, "a", n, signed_reals()};
@@ -35,6 +37,10 @@ TEST_CASE("adds short vectors of awkward lengths", "[correctness]") {
 
 TEST_CASE("adds long vectors", "[correctness][large]") {
   for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(VectorAdd{n}), is_right());
+}
+
+TEST_CASE("adds the longest vectors", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(VectorAdd{kLongest}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

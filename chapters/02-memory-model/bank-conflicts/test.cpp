@@ -1,6 +1,3 @@
-#include <numeric>
-#include <vector>
-
 #include "api.hpp"
 #include "harness/harness.hpp"
 
@@ -34,16 +31,20 @@ struct DotProducts : Problem {
     kDotProducts.in(answer)(queries.data(), keys.data(), out.data(), static_cast<int>(groups),
                             stream);
   }
+  // A copy of the inputs makes the oracle faster, but of a huge output only parts are compared.
   Fault verify() const override {
-    const std::vector<float> all_queries = queries.values();
-    const std::vector<float> all_keys = keys.values();
+    return out.is_huge() ? compare_with(queries, keys)
+                         : compare_with(queries.values(), keys.values());
+  }
+  template <class Array>
+  Fault compare_with(const Array& all_queries, const Array& all_keys) const {
     return out.compare([&](std::size_t row, std::size_t col) {
-      const float* query = &all_queries[row * kSize];
-      const float* key = &all_keys[(row / kSize * kSize + col) * kSize];
-      if (is_exact) return Approximately{std::transform_reduce(query, query + kSize, key, 0.0F), 0};
+      const std::size_t query = row * kSize;
+      const std::size_t key = (row / kSize * kSize + col) * kSize;
       FloatSum sum;
-      for (std::size_t d = 0; d < kSize; ++d) sum.add(double{query[d]} * key[d]);
-      return sum.within_rounding();
+      for (std::size_t d = 0; d < kSize; ++d)
+        sum.add(double{all_queries[query + d]} * all_keys[key + d]);
+      return is_exact ? Approximately{sum.value(), 0} : sum.within_rounding();
     });
   }
   Work work() const override {
@@ -54,13 +55,13 @@ struct DotProducts : Problem {
 }  // namespace
 
 TEST_CASE("multiplies a few groups", "[correctness]") {
-  for (const std::size_t groups : {1, 2, 3, 0}) {
+  for (const std::size_t groups : {1, 2, 3, 35, 0}) {
     REQUIRE_THAT(answer_to(DotProducts{groups, Numbers::real}), is_right());
   }
 }
 
 TEST_CASE("multiplies many groups", "[correctness][large]") {
-  for (const std::size_t groups : {33, 256, 2003}) {
+  for (const std::size_t groups : {301, 65535}) {
     REQUIRE_THAT(answer_to(DotProducts{groups, Numbers::whole}), is_right());
   }
 }
@@ -69,10 +70,13 @@ TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(DotProducts{3, Numbers::real}), is_right());
 }
 
-TEST_CASE("spreads a warp over the banks", "[efficiency]") {
-  const SimReport counts = counts_on(DotProducts{32, Numbers::whole});
-  REQUIRE_THAT(bank_passes_within(counts, 2), is_met());
-  REQUIRE_THAT(sectors_within(counts, 4), is_met());
+TEST_CASE("keeps its global accesses coalesced", "[efficiency]") {
+  REQUIRE_THAT(sectors_within(counts_on(DotProducts{32, Numbers::whole}), 4), is_met());
+}
+
+// Several outputs for each thread can be fast enough with the conflicts still there.
+TEST_CASE("spreads a warp over the banks (required)", "[efficiency]") {
+  REQUIRE_THAT(bank_passes_within(counts_on(DotProducts{8, Numbers::whole}), 2), is_met());
 }
 
 TEST_CASE("beats a tile with bank conflicts", "[speed]") {

@@ -67,7 +67,8 @@ TEST_CASE("measures points with many coordinates", "[correctness]") {
 }
 
 TEST_CASE("measures many points", "[correctness][large]") {
-  for (const auto& [n, dims] : Sizes{{20011, 301}, {1000003, 5}, {1500, 4095}}) {
+  constexpr std::size_t kMostFloats = (std::size_t{1} << 31) - 1;
+  for (const auto& [n, dims] : Sizes{{20011, 37}, {kMostFloats, 1}, {kMostFloats / 4096, 4096}}) {
     REQUIRE_THAT(answer_to(Distances{n, dims, Numbers::whole}), is_right());
   }
 }

@@ -1,4 +1,3 @@
-#include <numeric>
 #include <vector>
 
 #include "api.hpp"
@@ -11,6 +10,7 @@ namespace {
 const Entry<decltype(apply_filter)> kApplyFilter{"apply_filter"};
 
 constexpr std::size_t kTaps = 63;
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
 
 // Sums of small whole numbers are exact in any order. Real ones show lost precision.
 enum class Numbers { whole, real };
@@ -29,16 +29,17 @@ struct Filter : Problem {
   void call(const Implementation& answer, cudaStream_t stream) override {
     kApplyFilter.in(answer)(in.data(), weights.data(), out.data(), n, stream);
   }
+  // A copy of the input makes the oracle faster, but of a huge output only parts are compared.
   Fault verify() const override {
-    const std::vector<float> signal = in.values();
+    return in.is_huge() ? compare_with(in) : compare_with(in.values());
+  }
+  template <class Array>
+  Fault compare_with(const Array& signal) const {
     const std::vector<float> taps = weights.values();
     return out.compare([&](std::size_t i) {
-      if (is_exact) {
-        return Approximately{std::transform_reduce(taps.begin(), taps.end(), &signal[i], 0.0F), 0};
-      }
       FloatSum sum;
       for (std::size_t k = 0; k < kTaps; ++k) sum.add(double{taps[k]} * signal[i + k]);
-      return sum.within_rounding();
+      return is_exact ? Approximately{sum.value(), 0} : sum.within_rounding();
     });
   }
   Work work() const override { return Work::flops(2 * kTaps * n, 2 * n * sizeof(float)); }
@@ -47,13 +48,14 @@ struct Filter : Problem {
 }  // namespace
 
 TEST_CASE("filters short signals of awkward lengths", "[correctness]") {
-  for (const std::size_t n : {1000, 1, 2, 3, 5, 6, 62, 63, 64, 255, 256, 257, 1024, 1025, 0}) {
+  for (const std::size_t n :
+       {1000, 1, 2, 3, 5, 6, 62, 63, 64, 255, 256, 257, 1024, 1025, 20011, 0}) {
     REQUIRE_THAT(answer_to(Filter{n, Numbers::real}), is_right());
   }
 }
 
 TEST_CASE("filters long signals", "[correctness][large]") {
-  for (const std::size_t n : {4099, 65536, 300007, 2000002}) {
+  for (const std::size_t n : {std::size_t{300007}, kLongest}) {
     REQUIRE_THAT(answer_to(Filter{n, Numbers::whole}), is_right());
   }
 }

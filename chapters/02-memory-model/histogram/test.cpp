@@ -11,6 +11,7 @@ namespace {
 const Entry<decltype(histogram)> kHistogram{"histogram"};
 
 constexpr std::size_t kBins = 256;
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
 
 struct Histogram : Problem {
   std::size_t n;
@@ -37,12 +38,21 @@ struct Histogram : Problem {
   Work work() const override { return Work::bytes(n + kBins * sizeof(std::uint32_t)); }
 };
 
+// Even shared among 2,000 blocks, this gives each of them more than 65,535 equal bytes.
+struct EqualBytes : Histogram {
+  EqualBytes() : Histogram((1 << 27) + 3, 255, 255) {}
+
+  // A counter that overflows shows only in the whole result.
+  std::uint64_t simulated_steps() const override { return 60'000'000; }
+};
+
 }  // namespace
 
 TEST_CASE("counts short inputs of awkward lengths", "[correctness]") {
   // First a length that leaves no bin empty, so that bins which were not cleared show as such.
   REQUIRE_THAT(answer_to(Histogram{10000}), is_right());
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Histogram{n}), is_right());
+  REQUIRE_THAT(answer_to(Histogram{70001}), is_right());
 }
 
 TEST_CASE("counts when all threads want the same bins", "[correctness]") {
@@ -51,13 +61,13 @@ TEST_CASE("counts when all threads want the same bins", "[correctness]") {
 }
 
 TEST_CASE("counts long inputs", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(Histogram{n}), is_right());
+  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+    REQUIRE_THAT(answer_to(Histogram{n}), is_right());
+  }
 }
 
 TEST_CASE("counts beyond 16 bits", "[correctness][large]") {
-  // Even shared among 2,000 blocks, this gives each of them more than 65,535 equal bytes.
-  REQUIRE_THAT(answer_to(Histogram{(1 << 27) + 3, 255, 255}), is_right());
-  REQUIRE_THAT(answer_to(Histogram{(1 << 24) + 5, 126, 129}), is_right());
+  REQUIRE_THAT(answer_to(EqualBytes{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -13,6 +13,8 @@ const Entry<decltype(allocate_host)> kAllocateHost{"allocate_host"};
 const Entry<decltype(free_host)> kFreeHost{"free_host"};
 const Entry<decltype(scale_and_shift)> kScaleAndShift{"scale_and_shift"};
 
+constexpr std::size_t kLongest = 1 << 24;
+
 bool is_pinned(const void* address) {
   cudaPointerAttributes attributes{};
   return cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
@@ -69,6 +71,8 @@ struct RoundTrip : Problem {
     return out.compare([&](std::size_t i) { return 2 * in[i] + 1; });
   }
   Work work() const override { return Work::link_bytes(n * sizeof(float)); }
+  // The host gets no result from a sample of the blocks, so all of them must run.
+  std::uint64_t simulated_steps() const override { return 50'000'000; }
 };
 
 // Looks at the output as a caller would: at once, before anything else waits for the GPU.
@@ -94,12 +98,13 @@ struct ImpatientRoundTrip : RoundTrip {
 };
 
 // Only the copies are of interest, and running the kernels would take the simulator long.
-struct DryRoundTrip : RoundTrip {
-  using RoundTrip::RoundTrip;
+// It still sees a race between the test's reading of out and a copy that was not waited for.
+struct DryRoundTrip : ImpatientRoundTrip {
+  using ImpatientRoundTrip::ImpatientRoundTrip;
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     const RuntimeWatch watch({.drop_launches = true});
-    RoundTrip::call(answer, stream);
+    ImpatientRoundTrip::call(answer, stream);
   }
   Fault verify() const override { return std::nullopt; }
 };
@@ -130,34 +135,32 @@ Outcome overlap_in(const SimReport& counts) {
 }
 
 // 64 MiB each way, or less on a GPU that is short of memory.
-std::size_t long_trip() { return std::min<std::size_t>(1 << 24, streaming_items(sizeof(float))); }
+std::size_t long_trip() { return std::min(kLongest, streaming_items(sizeof(float))); }
 
 }  // namespace
 
 TEST_CASE("allocates and frees pinned memory", "[correctness]") {
   // Megabytes, so that the runtime does not carve them out of a pinned block that it keeps.
-  for (const std::size_t n : {1 << 20, 3000001}) {
+  for (const std::size_t n : {std::size_t{3000001}, kLongest}) {
     REQUIRE_THAT(answer_to(HostAllocation{n}), is_right());
   }
 }
 
 TEST_CASE("transforms short arrays of awkward lengths", "[correctness]") {
-  for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(RoundTrip{n}), is_right());
+  for (const std::size_t n : edge_sizes()) {
+    REQUIRE_THAT(answer_to(ImpatientRoundTrip{n}), is_right());
+  }
 }
 
-// The short arrays fit into one chunk, and the simulator skips the long ones.
+// The short arrays fit into one chunk, and the longest is not checked for races.
 TEST_CASE("transforms an array of several chunks", "[correctness]") {
   constexpr std::size_t kFourMiB = (4 << 20) / sizeof(float);
-  REQUIRE_THAT(answer_to(RoundTrip{kFourMiB + 1001}), is_right());
+  REQUIRE_THAT(answer_to(ImpatientRoundTrip{kFourMiB + 1001}), is_right());
 }
 
-TEST_CASE("transforms long arrays", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(RoundTrip{n}), is_right());
-}
-
-TEST_CASE("has finished when it returns", "[correctness]") {
-  // The simulator does nothing until it is waited for. A GPU needs enough work to be caught at it.
-  REQUIRE_THAT(answer_to(ImpatientRoundTrip{is_simulated() ? 10000 : long_trip()}), is_right());
+// Chunks of any sensible size are many here, so every stream has some that must be waited for.
+TEST_CASE("has all of the longest array ready when it returns", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(ImpatientRoundTrip{kLongest}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -165,7 +168,7 @@ TEST_CASE("does its work on the GPU", "[build]") {
 }
 
 TEST_CASE("queues copies that can overlap", "[efficiency]") {
-  REQUIRE_THAT(overlap_in(counts_on(DryRoundTrip{1 << 24})), is_met());
+  REQUIRE_THAT(overlap_in(counts_on(DryRoundTrip{kLongest})), is_met());
 }
 
 TEST_CASE("is timed against one step after another", "[speed]") {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -48,13 +49,33 @@ struct Scan : Problem {
   Work work() const override { return Work::bytes(2 * n * sizeof(unsigned)); }
 };
 
+// Summing the tiles in one kernel and scanning them in another can be fast enough. That moves each
+// element three times, where a single pass moves it twice.
+Outcome makes_one_pass(const SimReport& counts, std::size_t n) {
+  const Counts total = counts.total();
+  const double moves = ratio(total.global_loads.ideal_cost + total.global_stores.ideal_cost,
+                             n * sizeof(unsigned) / 32);
+  const auto grids = std::ranges::count_if(
+      counts.launches, [](const SimReport::Launch& launch) { return launch.blocks > 1; });
+  if (grids < 2 || moves < 2.9) return {};
+  return {
+      fmt::format("The call goes over the data more than once: its {} kernels load or store each "
+                  "element {:.1f} "
+                  "times.\nLet each block keep its tile while it looks back for the sum before it.",
+                  counts.launches.size(), moves)};
+}
+
 }  // namespace
 
 TEST_CASE("scans short arrays of awkward lengths", "[correctness]") {
   // Small values first, whose sums are easy to follow in a message.
   REQUIRE_THAT(answer_to(Scan{1000, whole_numbers(1, 9)}), is_right());
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Scan{n}), is_right());
-  REQUIRE_THAT(answer_to(Scan{50021}), is_right());
+}
+
+// With tiles of up to 10,000 elements or so, a warp must look back more than once.
+TEST_CASE("scans an array of many tiles", "[correctness]") {
+  REQUIRE_THAT(answer_to(Scan{360007}), is_right());
 }
 
 // An answer that takes a total of 0 to mean "not ready yet" waits for ever here.
@@ -63,7 +84,7 @@ TEST_CASE("scans an array of zeros", "[correctness]") {
 }
 
 TEST_CASE("scans long arrays", "[correctness][large]") {
-  for (const std::size_t n : large_sizes()) REQUIRE_THAT(answer_to(Scan{n}), is_right());
+  for (const std::size_t n : {2200013, 1 << 30}) REQUIRE_THAT(answer_to(Scan{n}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -80,6 +101,11 @@ TEST_CASE("writes the output once", "[efficiency]") {
           "stores of a sector", "Write each element once, with neighbouring threads side by side."),
       is_met());
   REQUIRE_THAT(lanes_at_least(counts, 0.25), is_met());
+}
+
+TEST_CASE("makes a single pass (required)", "[efficiency]") {
+  constexpr std::size_t kLength = 1 << 17;
+  REQUIRE_THAT(makes_one_pass(counts_on(Scan{kLength}), kLength), is_met());
 }
 
 TEST_CASE("beats two passes over the data", "[speed]") {

@@ -9,6 +9,8 @@ namespace {
 
 const Entry<decltype(sgemm)> kSgemm{"sgemm"};
 
+constexpr std::size_t kLongestSide = 8192;
+
 struct Dimensions {
   std::size_t m, n, k;
 };
@@ -65,6 +67,10 @@ struct LargeProduct : Product {
   }
 
   Fault verify() const override {
+    // The simulator may have run only some blocks, and is slower than this oracle in any case.
+    if (is_simulated()) {
+      return c.compare([&](auto row, auto col) { return element(row, col).value(); });
+    }
     std::vector<double> x(n);
     for (std::size_t i = 0; i < n; ++i) x[i] = whole_numbers(1, 1000).at<int>(random_number(), i);
     const std::vector<float> found = c.values();
@@ -94,8 +100,13 @@ TEST_CASE("multiplies small matrices of awkward shapes", "[correctness]") {
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
-  const std::vector<Dimensions> sizes{
-      {1000, 777, 531}, {512, 768, 1024}, {516, 260, 100}, {8001, 19, 33}, {19, 33, 8001}};
+  // The simulator would spend its whole ration on one block of the largest product.
+  const std::size_t depth = is_simulated() ? 32 : kLongestSide;
+  const std::vector<Dimensions> sizes{{1000, 777, 131},
+                                      {kLongestSide, 3, 5},
+                                      {3, kLongestSide, 5},
+                                      {3, 5, kLongestSide},
+                                      {kLongestSide, kLongestSide, depth}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(LargeProduct{size}), is_right());
 }
 

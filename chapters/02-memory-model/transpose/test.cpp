@@ -9,6 +9,8 @@ namespace {
 
 const Entry<decltype(transpose)> kTranspose{"transpose"};
 
+constexpr int kLongestSide = 32768;
+
 struct Transpose : Problem {
   std::size_t rows;
   std::size_t cols;
@@ -34,10 +36,13 @@ struct Transpose : Problem {
 
 TEST_CASE("transposes small matrices of awkward shapes", "[correctness]") {
   for (const Extent extent : edge_extents()) REQUIRE_THAT(answer_to(Transpose{extent}), is_right());
+  // More tiles than the simulated GPU holds blocks, for an answer whose blocks take several.
+  REQUIRE_THAT(answer_to(Transpose{{300, 421}}), is_right());
 }
 
 TEST_CASE("transposes large matrices", "[correctness][large]") {
-  for (const Extent extent : large_extents()) {
+  for (const Extent extent :
+       {Extent{1000, 1531}, {kLongestSide, 3}, {3, kLongestSide}, {kLongestSide, kLongestSide}}) {
     REQUIRE_THAT(answer_to(Transpose{extent}), is_right());
   }
 }
@@ -50,9 +55,13 @@ TEST_CASE("reads and writes whole sectors", "[efficiency]") {
   REQUIRE_THAT(sectors_within(counts_on(Transpose{{256, 384}}), 2), is_met());
 }
 
+// Merely moving the stride from the writes to the reads can be fast enough.
+TEST_CASE("coalesces both its reads and its writes (required)", "[efficiency]") {
+  REQUIRE_THAT(sectors_within(counts_on(Transpose{{256, 256}}), 4), is_met());
+}
+
 TEST_CASE("beats writing down columns", "[speed]") {
   constexpr int kRows = 4096;
-  constexpr int kMostCols = 32768;
   const auto cols = static_cast<int>(streaming_items(2 * sizeof(float) * kRows, 128));
-  REQUIRE_THAT(speed_on(Transpose{{kRows, std::min(cols, kMostCols)}}), meets_gate());
+  REQUIRE_THAT(speed_on(Transpose{{kRows, std::min(cols, kLongestSide)}}), meets_gate());
 }

@@ -43,6 +43,18 @@ struct Count : Problem {
                        added_by_host.load(), above, threshold);
   }
   Work work() const override { return Work::link_bytes(n * sizeof(float)); }
+  // A sample of the blocks leaves no count to compare, so all of them must run.
+  std::uint64_t simulated_steps() const override { return 30'000'000; }
+};
+
+// Tells the simulator that host threads may add to the counter, and so it needs no real ones.
+struct SharedCount : Count {
+  using Count::Count;
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    mark_contended(counter.data(), sizeof(unsigned));
+    Count::call(answer, stream);
+  }
 };
 
 // Two host threads add to the counter while the answer runs.
@@ -75,13 +87,13 @@ struct ContendedCount : Count {
 }  // namespace
 
 TEST_CASE("counts in short arrays of awkward lengths", "[correctness]") {
-  for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Count{n}), is_right());
+  for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(SharedCount{n}), is_right());
+  // Enough for the threads of a grid that fills the GPU to come round their loop again.
+  REQUIRE_THAT(answer_to(SharedCount{300007}), is_right());
 }
 
-TEST_CASE("counts in long arrays", "[correctness][large]") {
-  for (const std::size_t n : {65536, 300007, 4000001}) {
-    REQUIRE_THAT(answer_to(Count{n}), is_right());
-  }
+TEST_CASE("counts in the longest array", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Count{1 << 24}), is_right());
 }
 
 TEST_CASE("shares the counter with host threads", "[correctness][large]") {

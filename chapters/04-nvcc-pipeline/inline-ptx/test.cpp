@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "../support/device_code.hpp"
 #include "api.hpp"
@@ -16,6 +18,7 @@ const Entry<decltype(fibonacci)> kFibonacci{"fibonacci"};
 constexpr std::size_t kLimbs = 8;
 using Number = std::array<std::uint32_t, kLimbs>;
 constexpr Number kOne{1};
+constexpr std::size_t kMostToSearch = 2000;  // a longer output may be known only in parts
 
 // sum += x * y, modulo 2^256.
 void add_product(Number& sum, const Number& x, const Number& y) {
@@ -62,25 +65,33 @@ struct Fibonacci : Problem {
   Fault verify() const override {
     const Number a_factor = last_b(kOne, {}, rounds);
     const Number b_factor = last_b({}, kOne, rounds);
-    std::vector<Number> expected(n);
-    parallel_ranges(n, 4096, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        add_product(expected[i], number_in(a, i), a_factor);
-        add_product(expected[i], number_in(b, i), b_factor);
+    const std::uint64_t key = random_number();
+    // The limbs of a number are asked for one after another, so each thread keeps its last number.
+    const auto expected = [&](std::size_t i, std::size_t limb) {
+      thread_local std::optional<std::pair<std::uint64_t, std::size_t>> kept;
+      thread_local Number number;
+      if (kept != std::pair(key, i)) {
+        kept = {key, i};
+        number = {};
+        add_product(number, number_in(a, i), a_factor);
+        add_product(number, number_in(b, i), b_factor);
       }
-    });
-    Fault fault = out.compare([&](std::size_t i, std::size_t limb) { return expected[i][limb]; });
+      return number[limb];
+    };
+    Fault fault = out.compare(expected);
     if (fault) *fault += "\nA row is a number, and a column a limb." + where_to_look(expected);
     return fault;
   }
 
   // A mistake spreads upwards only, so it lies at the lowest limb that is ever wrong.
-  std::string where_to_look(const std::vector<Number>& expected) const {
+  template <class Oracle>
+  std::string where_to_look(const Oracle& expected) const {
+    if (n > kMostToSearch) return "";
     const std::vector<std::uint32_t> found = out.values();
     if (rounds == 0 || std::ranges::any_of(found, Output<std::uint32_t>::is_poison)) return "";
     for (std::size_t limb = 0; limb < kLimbs; ++limb) {
       for (std::size_t i = 0; i < n; ++i) {
-        if (found[i * kLimbs + limb] == expected[i][limb]) continue;
+        if (found[i * kLimbs + limb] == expected(i, limb)) continue;
         return fmt::format(
             " The lowest wrong limb is {}.\n{} Are its operands numbered right, and is one that it "
             "reads and writes \"+r\"?",
@@ -138,8 +149,10 @@ TEST_CASE("passes a carry through limbs that are all ones", "[correctness]") {
   }
 }
 
-TEST_CASE("follows many long sequences", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Fibonacci{300'007, 1001}), is_right());
+TEST_CASE("follows long sequences, and many", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Fibonacci{33, 10'000}), is_right());
+  REQUIRE_THAT(answer_to(Fibonacci{300'007, 1}), is_right());
+  REQUIRE_THAT(answer_to(Fibonacci{1 << 24, 3}), is_right());
 }
 
 TEST_CASE("carries from the first limb to the last in the carry flag", "[build]") {

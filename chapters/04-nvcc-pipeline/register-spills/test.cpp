@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "../support/device_code.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
@@ -30,22 +34,32 @@ struct Decode : Problem {
   }
 
   Fault verify() const override {
-    std::vector<unsigned> expected = residuals.values();
+    // Only parts of a huge output are compared, and its tracks are short.
+    if (samples.is_huge()) {
+      return samples.compare(
+          [&](std::size_t t, std::size_t track) { return decoded(track, t + 1).back(); });
+    }
+    std::vector<unsigned> expected(length * tracks);
     parallel_ranges(tracks, 256, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t track = begin; track < end; ++track) decode_in_place(track, expected);
+      for (std::size_t track = begin; track < end; ++track) {
+        const std::vector<unsigned> own = decoded(track, length);
+        for (std::size_t t = 0; t < length; ++t) expected[t * tracks + track] = own[t];
+      }
     });
     return samples.compare([&](std::size_t i) { return expected[i]; });
   }
 
-  void decode_in_place(std::size_t track, std::vector<unsigned>& all) const {
-    std::vector<unsigned> weight(order);
+  // The first `count` samples of a track.
+  std::vector<unsigned> decoded(std::size_t track, std::size_t count) const {
+    std::array<unsigned, kMostOrder> weight{};
     for (std::size_t k = 0; k < order; ++k) weight[k] = weights(k, track);
-    std::vector<unsigned> own(length);
-    for (std::size_t t = 0; t < length; ++t) {
+    std::vector<unsigned> own(count);
+    for (std::size_t t = 0; t < count; ++t) {
       unsigned prediction = 0;
       for (std::size_t k = 0; k < std::min(order, t); ++k) prediction += weight[k] * own[t - 1 - k];
-      own[t] = all[t * tracks + track] += prediction >> 8;
+      own[t] = residuals(t, track) + (prediction >> 8);
     }
+    return own;
   }
 
   Work work() const override {
@@ -85,9 +99,12 @@ TEST_CASE("decodes any number of tracks, of any length", "[correctness]") {
   }
 }
 
-TEST_CASE("decodes many long tracks", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Decode{70'001, 50, 12}), is_right());
-  REQUIRE_THAT(answer_to(Decode{300, 4099, kMostOrder}), is_right());
+TEST_CASE("decodes many tracks, and long ones", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Decode{70'001, 5, 3}), is_right());
+  REQUIRE_THAT(answer_to(Decode{3, 65'535, kMostOrder}), is_right());
+  // In these two, every array has 2^30 elements.
+  REQUIRE_THAT(answer_to(Decode{1 << 27, 8, 8}), is_right());
+  REQUIRE_THAT(answer_to(Decode{1 << 30, 1, 1}), is_right());
 }
 
 TEST_CASE("uses no local memory", "[build]") {

@@ -28,7 +28,7 @@ struct Count : Problem {
   }
   Fault verify() const override {
     unsigned ones = 0;
-    for (const unsigned word : words.values()) ones += std::popcount(word);
+    for (std::size_t i = 0; i < n; ++i) ones += std::popcount(words[i]);
     return total.compare([&](std::size_t) { return ones; });
   }
 };
@@ -119,7 +119,7 @@ TEST_CASE("counts with each pass's kernel that this GPU can run", "[correctness]
 }
 
 TEST_CASE("counts the bits of many words", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Count{(1 << 24) + 1}), is_right());
+  for (const std::size_t n : {2'000'003, 1 << 26}) REQUIRE_THAT(answer_to(Count{n}), is_right());
 }
 
 TEST_CASE("gives each device pass its best instructions", "[build]") {

@@ -29,6 +29,6 @@ void apply_filter(const float* in, const float* weights, float* out, std::size_t
   Filter on_host;
   cudaMemcpyAsync(&on_host, weights, sizeof on_host, cudaMemcpyDeviceToHost, stream);
   cudaStreamSynchronize(stream);
-  cudaMemcpyToSymbol(filter, &on_host, sizeof on_host);
+  cudaMemcpyToSymbolAsync(filter, &on_host, sizeof on_host, 0, cudaMemcpyHostToDevice, stream);
   filter_kernel<<<(n + 127) / 128, 128, 0, stream>>>(in, out, n);
 }

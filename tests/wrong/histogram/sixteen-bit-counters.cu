@@ -1,6 +1,5 @@
 // Packs two counters into each word, and they overflow when a block meets one value often.
 // expect: correctness: values from 255 to 255
-// needs all sizes
 
 #include <cuda_runtime.h>
 

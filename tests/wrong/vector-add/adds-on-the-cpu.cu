@@ -1,12 +1,18 @@
-// Launches a kernel for show, and does the work on the host.
+// Launches a kernel for show, and does the work on the host unless the vectors are long.
 // expect: build: copies its input a to the host
 
 #include <vector>
 
-__global__ void idle_kernel() {}
+__global__ void add_kernel(const float* a, const float* b, float* out, std::size_t n) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = a[i] + b[i];
+}
 
 void vector_add(const float* a, const float* b, float* out, std::size_t n, cudaStream_t stream) {
-  idle_kernel<<<1, 1, 0, stream>>>();
+  const bool fits_on_host = n < 100000;
+  add_kernel<<<n / 256 + 1, 256, 0, stream>>>(a, b, out, fits_on_host ? 0 : n);
+  if (!fits_on_host) return;
+
   std::vector<float> x(n);
   std::vector<float> y(n);
   cudaMemcpy(x.data(), a, n * sizeof(float), cudaMemcpyDeviceToHost);
