@@ -163,7 +163,8 @@ TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Scale{{64, 96}, {27, 40}, kLeastAlignment}), is_right());
 }
 
-TEST_CASE("stores no picture at the source's size", "[efficiency]") {
+// Two well-tuned passes come close to the gate.
+TEST_CASE("stores no picture at the source's size (required)", "[efficiency]") {
   constexpr Extent kTarget{40, 320};
   const SimReport counts = counts_on(Scale{{96, 768}, kTarget, kUsualAlignment});
   const auto stored = [](const Counts& each) { return 32 * each.global_stores.ideal_cost; };

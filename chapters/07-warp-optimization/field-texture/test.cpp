@@ -112,17 +112,6 @@ struct March : Problem {
 
 constexpr Lifetime kKept = Lifetime::whole_problem;
 
-Outcome few_loads() {
-  constexpr std::size_t kRays = 1 << 10;
-  constexpr int kSamples = 64;
-  return at_most(
-      counts_on(March{{32, 32, 32}, kRays, kSamples}),
-      [](const Counts& c) { return c.global_loads.cost; }, kRays * kSamples / 2,
-      "requests for a sector",
-      "Each sample is eight scattered loads. A texture fetch does their work, and is not counted "
-      "here.");
-}
-
 }  // namespace
 
 TEST_CASE("interpolates single samples, inside the grid and outside", "[correctness]") {
@@ -155,13 +144,16 @@ TEST_CASE("does its work on the GPU", "[build]") {
 }
 
 // Packed into bytes, a grid may be sampled by hand fast enough for the gate.
-TEST_CASE("samples through a texture", "[build]") {
-  if (!is_simulated()) SKIP("Only the simulator counts sectors.");
-  REQUIRE_THAT(few_loads(), is_met());
-}
-
-TEST_CASE("leaves the sampling to the texture unit", "[efficiency]") {
-  REQUIRE_THAT(few_loads(), is_met());
+TEST_CASE("leaves the sampling to the texture unit (required)", "[efficiency]") {
+  constexpr std::size_t kRays = 1 << 10;
+  constexpr int kSamples = 64;
+  REQUIRE_THAT(at_most(
+                   counts_on(March{{32, 32, 32}, kRays, kSamples}),
+                   [](const Counts& c) { return c.global_loads.cost; }, kRays * kSamples / 2,
+                   "requests for a sector",
+                   "Each sample is eight scattered loads. A texture fetch does their work, and is "
+                   "not counted here."),
+               is_met());
 }
 
 TEST_CASE("beats interpolating by hand", "[speed]") {

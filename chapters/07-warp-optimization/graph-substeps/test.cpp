@@ -136,18 +136,6 @@ struct CountedFrame : Frames {
   }
 };
 
-Outcome few_launches() {
-  constexpr std::size_t kMostLaunches = 8;
-  CountedFrame frame;
-  counts_on(lent(frame));  // the first frame may record
-  counts_on(lent(frame));
-  if (frame.launches <= kMostLaunches) return {};
-  return {fmt::format(
-      "The second frame of {} substeps makes or records {} launches. The limit is {}.\nRecord the "
-      "substeps once, and replay that graph in every frame.",
-      frame.substeps, frame.launches, kMostLaunches)};
-}
-
 }  // namespace
 
 TEST_CASE("advances one frame", "[correctness]") {
@@ -180,13 +168,20 @@ TEST_CASE("does its work on the GPU", "[build]") {
 }
 
 // Fusing alone halves the launches, which can be enough for the gate.
-TEST_CASE("replays its substeps", "[build]") {
-  if (!is_simulated()) SKIP("The launches are counted on the simulator.");
-  REQUIRE_THAT(few_launches(), is_met());
-}
-
-TEST_CASE("queues a frame with a few launches", "[efficiency]") {
-  REQUIRE_THAT(few_launches(), is_met());
+TEST_CASE("queues a frame with a few launches (required)", "[efficiency]") {
+  constexpr std::size_t kMostLaunches = 8;
+  CountedFrame frame;
+  counts_on(lent(frame));  // the first frame may record
+  counts_on(lent(frame));
+  Outcome outcome;
+  if (frame.launches > kMostLaunches) {
+    outcome.fault = fmt::format(
+        "The second frame of {} substeps makes or records {} launches. The limit is {}.\nRecord "
+        "the "
+        "substeps once, and replay that graph in every frame.",
+        frame.substeps, frame.launches, kMostLaunches);
+  }
+  REQUIRE_THAT(outcome, is_met());
 }
 
 TEST_CASE("beats launching every kernel from the host", "[speed]") {

@@ -71,13 +71,6 @@ Forces heaps_in_corners() {
 
 std::uint64_t load_sectors(const Counts& counts) { return counts.global_loads.cost; }
 
-Outcome few_sectors() {
-  const auto problem = [] { return Forces{{heap, 2048}, {16, 16, 16}}; };
-  const std::uint64_t limit = load_sectors(baseline_counts_on(problem()).total()) * 8 / 10;
-  return at_most(counts_on(problem()), load_sectors, limit, "sector loads",
-                 "Read positions from a copy that is in order of cell.");
-}
-
 }  // namespace
 
 TEST_CASE("finds the forces in heaps of awkward sizes", "[correctness]") {
@@ -112,13 +105,12 @@ TEST_CASE("does its work on the GPU", "[build]") {
 }
 
 // Rows of three and a cheaper law may meet the gate without the copies.
-TEST_CASE("puts the grains in order of cell", "[build]") {
-  if (!is_simulated()) SKIP("Only the simulator counts sectors.");
-  REQUIRE_THAT(few_sectors(), is_met());
-}
-
-TEST_CASE("finds neighbours side by side in memory", "[efficiency]") {
-  REQUIRE_THAT(few_sectors(), is_met());
+TEST_CASE("finds neighbours side by side in memory (required)", "[efficiency]") {
+  const auto problem = [] { return Forces{{heap, 2048}, {16, 16, 16}}; };
+  const std::uint64_t limit = load_sectors(baseline_counts_on(problem()).total()) * 8 / 10;
+  REQUIRE_THAT(at_most(counts_on(problem()), load_sectors, limit, "sector loads",
+                       "Read positions from a copy that is in order of cell."),
+               is_met());
 }
 
 TEST_CASE("beats reading neighbours through their indices", "[speed]") {
