@@ -75,6 +75,11 @@ void Grid::admit_clusters() {
 
 Grid::Resident& Grid::choose() {
   if (turns.schedule() == Schedule::Seeded) {
+    // A ration shared among all residents may run out before one finishes and a sample is drawn.
+    if (device.ration && running_ > 0 && launch.kernel->communication == Communication::None) {
+      return *std::ranges::find_if(residents_,
+                                   [](const Resident& each) { return each.cluster != nullptr; });
+    }
     return residents_[device.random.below(residents_.size())];
   }
   const bool wants_more = turns.wants_more_than(running_);

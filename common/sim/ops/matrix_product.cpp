@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "sim/ops/float_formats.hpp"
 #include "sim/ops/host_rounding.hpp"
@@ -73,6 +74,14 @@ struct Floats {
     }
   }
 
+  /// The largest exponent of each row, at the index of its first cell.
+  std::vector<int> largest_of_rows(u32 length) const {
+    std::vector<int> largest(exponents.size());
+    for (std::size_t first = 0; first < exponents.size(); first += length)
+      largest[first] = std::ranges::max(std::span(exponents).subspan(first, length));
+    return largest;
+  }
+
   std::vector<double> values;
   std::vector<int> exponents;
 };
@@ -94,7 +103,10 @@ Cells multiply_floats(const Product& product, const Cells& a_cells, const Cells&
   const u32 at_once = std::min(length, capability >= 90               ? product.summed_at_once
                                        : product.a.element.bits == 32 ? 4
                                                                       : 8);
+  const std::vector<int> of_a = a.largest_of_rows(length), of_b = b.largest_of_rows(length);
   return for_each_cell(product, c, [&](u32 row, u32 column, u64 bits) {
+    // The padding of a tile is all zeros, and its sums stay 0.
+    if (bits == 0 && of_a[row] + of_b[column] < kOfZero / 2) return bits;
     Type type = product.c.element.as_type();
     for (u32 first = 0; first < length; first += at_once) {
       double sum = decode_float(bits, type);

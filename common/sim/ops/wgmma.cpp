@@ -57,7 +57,9 @@ void multiply_rows(Warp& warp, const Instruction& self, const WgmmaForm& form,
           multiply(product, a, b, c, warp.device.model.capability));
   undefined.mark_result(warp, self.out.data());
   self.counters->matrix_multiply_adds += c.size() * product.a.columns;
-  warp.block.watchdog.steps += c.size();  // A cell takes about as long as an instruction.
+  // A cell takes about as long as an instruction.
+  warp.block.watchdog.steps += c.size();
+  warp.device.steps += c.size();
 }
 
 void multiply_add(Warp& warp, const Instruction& self, LaneMask lanes) {
