@@ -99,6 +99,7 @@ TEST_CASE("draws large images, and takes the most iterations", "[correctness][la
   REQUIRE_THAT(answer_to(Picture{whole_set(4096, 3, 20)}), is_right());
   REQUIRE_THAT(answer_to(Picture{whole_set(3, 4096, 20)}), is_right());
   REQUIRE_THAT(answer_to(Picture{whole_set(9, 7, 8192)}), is_right());
+  REQUIRE_THAT(answer_to(Picture{whole_set(531, 300, 50)}), is_right());
   REQUIRE_THAT(answer_to(Picture{set_inside_square(512)}), is_right());
   // A view with detail nearly everywhere, so that most tiles get a launch.
   REQUIRE_THAT(answer_to(Picture{{4096, 4096, -0.76F, 0.09F, 1e-5F, 300}}), is_right());

@@ -100,7 +100,7 @@ TEST_CASE("sorts long arrays", "[correctness][large]") {
   constexpr std::size_t kLongest = 1 << 20;
   REQUIRE_THAT(answer_to(Sort{kLongest, {Order::equal}}), is_right());
   // Only a finished sort can be judged, and of so many keys the simulator finishes only equal ones.
-  const std::size_t n = is_simulated() ? 33001 : kLongest;
+  const std::size_t n = is_simulated() ? 66001 : kLongest;
   for (const Order order : {Order::random, Order::descending, Order::few}) {
     REQUIRE_THAT(answer_to(Sort{n, {order}}), is_right());
   }

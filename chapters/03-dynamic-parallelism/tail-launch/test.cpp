@@ -89,7 +89,7 @@ TEST_CASE("settles large piles", "[correctness][large]") {
   for (const Extent extent : {Extent{2048, 3}, {3, 2048}, {2048, 2048}}) {
     REQUIRE_THAT(answer_to(Sandpile{extent, 12}), is_right());
   }
-  REQUIRE_THAT(answer_to(Sandpile{{40, 70}, 300}), is_right());
+  REQUIRE_THAT(answer_to(Sandpile{{40, 70}, 500}), is_right());
 }
 
 TEST_CASE("launches its sweeps from the GPU", "[build]") {

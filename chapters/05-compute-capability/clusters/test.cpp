@@ -74,6 +74,8 @@ struct Diffusion : Problem {
       return {double(plate[i % kCells]), 0};
     });
   }
+  // A plate can be judged only once it has taken all of its steps.
+  std::uint64_t simulated_steps() const override { return 8'000'000 + 25'000 * steps; }
 };
 
 }  // namespace
@@ -86,8 +88,7 @@ TEST_CASE("spreads heat for odd and even numbers of steps", "[correctness]") {
 }
 
 TEST_CASE("takes many steps, and more plates than the GPU holds at once", "[correctness][large]") {
-  // Only a plate that has taken all of its steps can be judged, so the simulator's takes fewer.
-  REQUIRE_THAT(answer_to(is_simulated() ? Diffusion{1, 257} : Diffusion{3, 1000}), is_right());
+  REQUIRE_THAT(answer_to(Diffusion{1, 1000}), is_right());
   REQUIRE_THAT(answer_to(Diffusion{is_simulated() ? 5U : 211U, 5}), is_right());
   REQUIRE_THAT(answer_to(Diffusion{4096, 2}), is_right());
 }

@@ -101,8 +101,8 @@ struct Product : Problem {
     return c.compare_numbers(
         [&](std::size_t row, std::size_t col) { return products[a_kinds[row]][b_kinds[col]]; });
   }
-  // One instruction here is the work of thousands.
-  std::uint64_t simulated_steps() const override { return 2'500'000; }
+  // Enough for one tile of 128 x 128 to go all along the longest k.
+  std::uint64_t simulated_steps() const override { return size.k > 1024 ? 20'000'000 : 10'000'000; }
 };
 
 Outcome counted_at_least(std::uint64_t found, std::uint64_t least, std::string_view what) {
