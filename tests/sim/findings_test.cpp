@@ -77,6 +77,7 @@ const std::vector<Bug> kBugs = {
   {"ordering-90", "acquire_of_block", "global-race", kNone, "wrote"},
   {"ordering-90", "other_lane_acquires", "global-race", kNone, "wrote"},
   {"ordering-90", "second_fence_missing", "global-race", kNone, "wrote"},
+  {"ordering-90", "ticket_of_block", "global-race", kNone, "atomically"},
   {"ordering-90", "lock_never_acquired", "global-race", kNone, "wrote"},
   {"ordering-90", "lock_never_released", "global-race", kNone, "wrote"},
   {"ordering-90", "write_after_unlock", "global-race", kNone, "of block"},

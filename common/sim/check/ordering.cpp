@@ -28,9 +28,10 @@ void for_each_tier(const Block& block, u32 widest, Visit visit) {
   }
 }
 
-/// Shared memory is out of reach from beyond the cluster.
+/// A flag passes nothing on beyond its own scope, nor one in shared memory beyond the cluster.
 u32 widest_tier(const Request& request) {
-  return tier_of(request.owner ? Scope::Cluster : Scope::Device, request.warp.block);
+  const Scope reach = request.owner ? Scope::Cluster : Scope::Device;
+  return tier_of(std::min(reach, request.instruction.memory.scope), request.warp.block);
 }
 
 u32 word_of(u64 place) { return static_cast<u32>(mix(0, place) >> 32); }
@@ -83,6 +84,16 @@ Knowledge& WarpOrder::of_lane(int lane) {
   return lanes[lane];
 }
 
+void WarpOrder::pool() {
+  for (u32 tier = 0; tier < kTiers; ++tier) {
+    const LaneMask covered = std::exchange(only_together[tier], 0);
+    if (covered == 0) continue;
+    for (const int lane : Lanes{covered}) lanes[lane].fenced[tier] = {};
+    common.fenced[tier].join(fenced_together[tier]);
+  }
+  for (const int lane : Lanes{std::exchange(informed, 0)}) common.join(lanes[lane]);
+}
+
 u64 place_of(const Request& request, int lane) {
   const u64 window = request.owner ? Window::start(Space::Shared, request.owner->serial) : 0;
   return window + request.addresses[lane];
@@ -107,6 +118,7 @@ void Ordering::start(Block& block) {
   for (const Warp& warp : block.warps) {
     of(warp).common = {};
     of(warp).informed = 0;
+    of(warp).only_together = {};
   }
   order.started = order.last_barrier = timeline.tick();
   if (block.in_cluster) order.opened = order.started;
@@ -118,10 +130,7 @@ void Ordering::meet(Warp& warp, LaneMask lanes) {
   const Time now = warp.device.timeline.tick();
   if (lanes == warp.live) {
     order.all_synced = now;
-    for (const int lane : Lanes{std::exchange(order.informed, 0)}) {
-      order.common.join(order.lanes[lane]);
-    }
-    return;
+    return order.pool();
   }
   order.some_synced = now;
   std::array<Time, kWarpSize> merged{};
@@ -137,6 +146,7 @@ void Ordering::meet(Warp& warp, LaneMask lanes) {
   Knowledge pooled;
   for (const int lane : Lanes{order.informed & lanes}) pooled.join(order.lanes[lane]);
   for (const int lane : Lanes{lanes}) order.of_lane(lane) = pooled;
+  for (LaneMask& together : order.only_together) together &= ~lanes;
 }
 
 /// One lane may poll a flag and tell the others. They cannot act before they have the value, so
@@ -165,10 +175,8 @@ void Ordering::meet(Block& block) {
   order.last_barrier = block.grid.device.timeline.tick();
   for (const Warp& member : block.warps) {
     WarpOrder& warp = of(member);
+    warp.pool();
     order.common.join(std::exchange(warp.common, {}));
-    for (const int lane : Lanes{std::exchange(warp.informed, 0)}) {
-      order.common.join(warp.lanes[lane]);
-    }
   }
 }
 
@@ -208,6 +216,11 @@ void Ordering::fence(Warp& warp, LaneMask lanes, Fence fence) {
     const Clock known = known_to(warp, lane_bit(lane));
     for_each_tier(warp.block, widest, [&](u32 tier) { order.of_lane(lane).fenced[tier] = known; });
   }
+  const bool is_whole_warp = lanes == warp.present;
+  for_each_tier(warp.block, widest, [&](u32 tier) {
+    if (is_whole_warp) order.fenced_together[tier] = known_to(warp, lanes);
+    order.only_together[tier] = is_whole_warp ? lanes : order.only_together[tier] & ~lanes;
+  });
 }
 
 Releases& Ordering::releases_of(const Warp& warp, u32 tier) {
@@ -227,9 +240,7 @@ void Ordering::read_releases(const Request& request, LaneMask took_lock) {
       if (found == releases.end()) return;
       const Clock& released = found->second;
       if (access.flags & kInLibrary) return acquire(warp, warp.live, released);
-      if (access.acquires && tier <= tier_of(access.scope, warp.block)) {
-        return acquire(warp, lanes, released);
-      }
+      if (access.acquires) return acquire(warp, lanes, released);
       join_into_lanes(of(warp), lanes & ~took_lock, released,
                       [&](Knowledge& own) -> Clock& { return own.seen[tier]; });
       join_into_lanes(of(warp), lanes & took_lock, released,
@@ -251,7 +262,7 @@ void Ordering::release(const Request& request) {
                           : Clock{};
     for_each_tier(warp.block, widest_tier(request), [&](u32 tier) {
       Clock clock = fenced_by(warp, lanes, static_cast<Scope>(tier));
-      if (tier <= tier_of(access.scope, warp.block)) clock.join(own);
+      clock.join(own);
       if (clock.empty()) return;
       Clock& released = releases_of(warp, tier)[place];
       released.join(clock);

@@ -38,6 +38,8 @@ struct Knowledge {
 struct WarpOrder {
   /// Lanes that know more than their warp are rare, so they have room only once there is one.
   Knowledge& of_lane(int lane);
+  /// What the lanes know becomes common to them all.
+  void pool();
 
   Time all_synced = 0;
   Time some_synced = 0;
@@ -46,6 +48,10 @@ struct WarpOrder {
   Knowledge common;
   LaneMask informed = 0;  ///< The lanes that have an entry in `lanes`.
   std::vector<Knowledge> lanes;
+  /// What the last fence of all 32 lanes covered, and the lanes that have fenced nothing since. One
+  /// entry for the warp keeps clocks far smaller than one for each thread.
+  ClockByTier fenced_together;
+  std::array<LaneMask, kTiers> only_together{};
 };
 
 struct BlockOrder {

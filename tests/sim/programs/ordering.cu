@@ -108,6 +108,12 @@ __global__ void fence_only_once(volatile int* data, volatile int* flag, int* out
 }
 SCENARIO(second_fence_missing) { fence_only_once<<<2, 1>>>(zeros(1), zeros(1), zeros(1)); }
 
+__global__ void count_in_block_scope(int* tickets, int* out) {
+  __threadfence();
+  out[blockIdx.x] = atomicAdd_block(tickets, 1);  // @ticket_of_block
+}
+SCENARIO(ticket_of_block) { count_in_block_scope<<<2, 1>>>(zeros(1), zeros(2)); }
+
 __global__ void store_or_swap(int* word) {
   if (blockIdx.x == 0) atomicExch(word, 1);                    // @volatile_beside_atomic
   if (blockIdx.x == 1) *static_cast<volatile int*>(word) = 2;  // @volatile_beside_atomic
