@@ -43,10 +43,13 @@ int selftest_command(const Context& context, const std::vector<std::string>& ids
   if (survivors && !wants_mutants) throw CourseError("--survivors needs --only mutants.");
   const MutantChoice of_all = survivors ? MutantChoice::survivors : MutantChoice::all;
   Tally tally(context.style);
-  const SuiteContext suite_context{context.course, select_exercises(context.course.root, ids),
-                                   tally, backend, wants_mutants ? of_all : MutantChoice::sample};
+  SuiteContext suite_context{context.course, select_exercises(context.course.root, ids), tally,
+                             backend, wants_mutants ? of_all : MutantChoice::sample};
   show("This tests the course itself. It does not check your work: ./course does that.\n");
-  if (ids.empty() && only.empty()) build_targets(context.course, {});
+  if (ids.empty() && only.empty()) {
+    build_targets(context.course, {});
+    suite_context.compiled = compile_specimens_ahead(suite_context);
+  }
 
   for (const Suite& suite : kSuites) {
     const bool is_about_exercises = suite.run != test_programs && suite.run != test_large_class;

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <set>
 
 #include <fmt/format.h>
@@ -43,6 +45,30 @@ void simulate_ahead(const Course& course, const Specimen& specimen, Judging& jud
   judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
 }
 
+bool is_any(const Specimen&) { return true; }
+
+std::vector<Specimen> list_specimens(const SuiteContext& context,
+                                     bool (*is_wanted)(const Specimen&)) {
+  const fs::path& root = context.course.root;
+  std::vector<Specimen> specimens;
+  for (const Exercise& exercise : context.exercises) {
+    if (skips_for_lack_of_parts(context, exercise)) continue;
+    for (const Expectation& expected : expectations_for(root, exercise)) {
+      Specimen specimen{&exercise, expected, expected.source.lexically_relative(root)};
+      if (is_wanted(specimen)) specimens.push_back(std::move(specimen));
+    }
+  }
+  return specimens;
+}
+
+void compile(const Course& course, Specimen& specimen) {
+  // An edit may leave a variable of its base unused.
+  CompileOptions options;
+  if (!specimen.expected.text) options.extra_flags = course.werror_flags;
+  const fs::path file = file_of(course, *specimen.exercise, specimen.expected);
+  specimen.answer = compile_answer(course, *specimen.exercise, file, options);
+}
+
 }  // namespace
 
 bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exercise) {
@@ -59,30 +85,28 @@ bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exerci
 
 std::vector<Specimen> compile_specimens(const SuiteContext& context,
                                         bool (*is_wanted)(const Specimen&)) {
-  const Course& course = context.course;
-  std::vector<Specimen> specimens;
-  for (const Exercise& exercise : context.exercises) {
-    if (skips_for_lack_of_parts(context, exercise)) continue;
-    for (const Expectation& expected : expectations_for(course.root, exercise)) {
-      Specimen specimen{&exercise, expected, expected.source.lexically_relative(course.root)};
-      if (is_wanted(specimen)) specimens.push_back(std::move(specimen));
-    }
-  }
-
+  std::vector<Specimen> specimens = list_specimens(context, is_wanted);
   Activity activity(fmt::format("Compiling {} answers", specimens.size()));
   std::mutex mutex;
   std::size_t done = 0;
   parallel_for(specimens.size(), [&](std::size_t i) {
-    Specimen& specimen = specimens[i];
-    // An edit may leave a variable of its base unused.
-    CompileOptions options;
-    if (!specimen.expected.text) options.extra_flags = course.werror_flags;
-    const fs::path file = file_of(course, *specimen.exercise, specimen.expected);
-    specimen.answer = compile_answer(course, *specimen.exercise, file, options);
+    compile(context.course, specimens[i]);
     const std::scoped_lock lock(mutex);
     activity.update(fmt::format("{} done", ++done));
   });
   return specimens;
+}
+
+std::shared_future<std::vector<Specimen>> compile_specimens_ahead(const SuiteContext& context) {
+  const auto compile_all = [&course = context.course](std::vector<Specimen> specimens) {
+    // Some programs have time limits, so they go first. On Linux this holds for this thread, and
+    // for those that it starts.
+    constexpr int kLowestPriority = 19;
+    setpriority(PRIO_PROCESS, 0, kLowestPriority);
+    parallel_for(specimens.size(), [&](std::size_t i) { compile(course, specimens[i]); });
+    return specimens;
+  };
+  return std::async(std::launch::async, compile_all, list_specimens(context, is_any));
 }
 
 bool is_solution(const Specimen& specimen) {
@@ -129,8 +153,10 @@ void test_mistakes(const SuiteContext& context) {
 
 void test_verdicts(const SuiteContext& context) {
   const Course& course = context.course;
-  const std::vector<Specimen> specimens =
-      compile_specimens(context, [](const Specimen&) { return true; });
+  std::vector<Specimen> compiled_now;
+  if (!context.compiled.valid()) compiled_now = compile_specimens(context, is_any);
+  const std::vector<Specimen>& specimens =
+      context.compiled.valid() ? context.compiled.get() : compiled_now;
   const bool is_simulated =
       context.backend ? context.backend == Backend::sim : probe_gpu(course).has_value();
   if (is_simulated) show("  On the simulator, which measures no time.\n");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,21 @@ enum class MutantChoice {
   survivors,  // those that no earlier run has killed or explained
 };
 
+struct Specimen {
+  const Exercise* exercise;
+  Expectation expected;
+  std::string name;
+  std::optional<Answer> answer{};
+};
+
 struct SuiteContext {
   const Course& course;
   std::vector<Exercise> exercises;
   Tally& tally;
   std::optional<Backend> backend{};  // for the verdicts; empty: the GPU if there is one
   MutantChoice mutants = MutantChoice::sample;
+  // The answers for the verdicts, if they are being compiled already.
+  std::shared_future<std::vector<Specimen>> compiled{};
 };
 
 // The unit tests, and the tests of the command line and the launcher.
@@ -58,16 +68,12 @@ void test_repeats(const SuiteContext& context);
 // compute-sanitizer finds nothing in the solutions.
 void test_under_sanitizer(const SuiteContext& context);
 
-struct Specimen {
-  const Exercise* exercise;
-  Expectation expected;
-  std::string name;
-  std::optional<Answer> answer{};
-};
-
 // Compiles, on all cores, the answers with a known verdict that `is_wanted` picks.
 std::vector<Specimen> compile_specimens(const SuiteContext& context,
                                         bool (*is_wanted)(const Specimen&));
+
+// The same for all of them, while the caller goes on. The test programs leave most cores idle.
+std::shared_future<std::vector<Specimen>> compile_specimens_ahead(const SuiteContext& context);
 
 // Adds a skip, and returns true, if there is no GPU.
 bool skips_without_gpu(const SuiteContext& context, const char* name);
