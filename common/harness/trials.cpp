@@ -86,7 +86,7 @@ Fault try_against(const Adversary& adversary, Problem& problem) {
   // The same values under the usual schedule tell whether the order is to blame.
   seen.keys_drawn = keys_drawn;
   if (try_once(problem)) return *fault + kOnlyTheSecondCall;
-  const std::string cause = fmt::format(
+  std::string cause = fmt::format(
       "{}\nThe result depends on the order of the threads. With the same values it is right under "
       "the usual schedule, and wrong under '{}', in which {}. A GPU may run them in any order.\n"
       "Look for an update that is lost between a load and a store, for a value that is read "

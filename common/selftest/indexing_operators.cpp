@@ -53,7 +53,9 @@ Found round_down(const Code& code, std::size_t i) {
   if (code[i] != "+") return {};
   const std::size_t close = code.find(i + 1, {"+"});
   if (code[close] != ")" || code[close + 1] != "/") return {};
-  const auto value = [&](std::size_t at) { return std::atoll(std::string(code[at]).c_str()); };
+  const auto value = [&](std::size_t at) {
+    return std::strtoll(std::string(code[at]).c_str(), nullptr, 10);
+  };
   const bool rounds_up = close == i + 2 ? value(i + 1) > 0 && value(i + 1) + 1 == value(close + 2)
                                         : code[close - 2] == "-" && code[close - 1] == "1";
   if (!rounds_up) return {};

@@ -54,9 +54,10 @@ std::vector<Mutant> mutants_of(const Base& base, const std::string& source) {
         fmt::format("{}: {}: {}: {}", base.name, function, made_by.name, trim(site));
     if (const int count = ++seen[label]; count > 1) label += fmt::format(" #{}", count);
     const std::string_view part = code.source_of(change.replaced);
-    const std::size_t line = 1 + std::count(source.data(), part.data(), '\n');
+    const std::ptrdiff_t offset = part.data() - source.data();
+    const std::size_t line = 1 + std::count(source.begin(), source.begin() + offset, '\n');
     std::string text = source;
-    text.replace(part.data() - source.data(), part.size(), change.replacement);
+    text.replace(offset, part.size(), change.replacement);
     mutants.push_back({base, &made_by, label, line, edit_for(source, code, change), text});
   };
   for (std::size_t i = 0; i < code.size(); ++i) {

@@ -23,8 +23,10 @@ void HostRaceChecker::note(const HostAccess& access) {
   const u64 end = access.address + access.bytes;
   // The newest access counts, since more work was queued before it.
   const auto split_at = [&](u64 address) {
-    auto around = entries.lower_bound(address);
-    if (around == entries.begin() || (--around)->second.end <= address) return;
+    const auto next = entries.lower_bound(address);
+    if (next == entries.begin()) return;
+    const auto around = std::prev(next);
+    if (around->second.end <= address) return;
     entries[address] = around->second;
     around->second.end = address;
   };

@@ -183,9 +183,9 @@ SCENARIO(memory_pools) {
 
 /// Only its header: the architecture decides before any code is looked at.
 SCENARIO(cubin_for_another_gpu) {
-  void* load = nullptr;
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-  EXPECT(cudaFree(nullptr) == cudaSuccess && (load = dlsym(driver, "cuModuleLoadData")));
+  void* load = dlsym(driver, "cuModuleLoadData");
+  EXPECT(cudaFree(nullptr) == cudaSuccess && load != nullptr);
   for (const auto& [version, flags] : {std::pair{7, 61}, {7, 90}, {8, 90 << 8}}) {
     Elf64_Ehdr header{};
     std::memcpy(header.e_ident, ELFMAG, SELFMAG);

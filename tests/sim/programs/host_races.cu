@@ -80,7 +80,7 @@ SCENARIO(file_beside_a_kernel) {
   std::FILE* file = std::tmpfile();
   twice<<<2, 32>>>(data, data);
   EXPECT(std::fwrite(data + 1024, sizeof(int), 3072, file) == 3072);
-  std::rewind(file);
+  EXPECT(std::fseek(file, 0, SEEK_SET) == 0);
   twice<<<2, 32>>>(data, data);
   EXPECT(std::fread(data + 1000, sizeof(int), 3072, file) == 3072);
   std::fclose(file);
