@@ -38,7 +38,8 @@ class LoggingReporter : public Catch::StreamingReporterBase {
     if (result.getResultType() == Catch::ResultWas::ExplicitSkip) {
       case_log.skip_reason = message;
     } else if (result.getResultType() == Catch::ResultWas::ThrewException) {
-      case_log.exception = message;
+      // A SKIP within the argument of an assertion is reported a second time, as an exception.
+      if (!case_log.skip_reason) case_log.exception = message;
     } else if (result.isOk()) {
       ++case_log.passed_assertions;
     } else {
