@@ -136,6 +136,7 @@ DAMAGED = {
     "a crop of more rows than there are": Sps(rows=2, crop=(0, 0, 3, 20)),
     "a crop whose double overflows 32 bits": Sps(crop=(0, 2**31 + 1, 0, 0)),
     "a width that overflows 32 bits": Sps(columns=2**28 + 120),
+    "a height that overflows 32 bits": Sps(rows=2**28 + 68),
     "an Exp-Golomb code with 32 leading zeros": Sps(rows=2**32 + 68),
     "chroma_format_idc = 4": Sps(profile=100, chroma_format=4),
     "pic_order_cnt_type = 3": Sps(order_type=3),

@@ -108,6 +108,10 @@ TEST_CASE("moves a crowd in which a grain has dozens of neighbours", "[correctne
   REQUIRE_THAT(answer_to(Simulate{scene_of(crowd, 256, 2), {4, 4, 4}}), is_right());
 }
 
+TEST_CASE("moves a bed of grains that stick together", "[correctness]") {
+  REQUIRE_THAT(answer_to(Simulate{scene_of(bed, 300, 2), {8, 8, 8}}), is_right());
+}
+
 TEST_CASE("agrees with the substep that NVIDIA Warp computed", "[correctness]") {
   REQUIRE_THAT(answer_to(SubstepOfWarp{}), is_right());
 }
