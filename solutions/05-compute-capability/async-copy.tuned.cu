@@ -66,7 +66,7 @@ __global__ void hash_kernel(const uint4* chunks, unsigned* hashes, int rows, int
       }
       arrive_after_copies(&is_full[stage]);
     }
-    asm volatile("cp.async.wait_all;" ::: "memory");  // a thread must outlive its copies
+    asm volatile("cp.async.wait_all;" ::: "memory");  // leave no copy under way
     return;
   }
 

@@ -36,19 +36,21 @@ std::vector<int> every_dwell(const View& view) {
 struct Picture : Problem {
   View planned;
   View view = planned;
+  float play;  // the most by which the view moves, in pixels
   PendingLimit limit{PendingLimit::kRaised};
   Output<int> image{*this, "image", Shape(view.height, view.width)};
 
-  explicit Picture(const View& chosen)
+  explicit Picture(const View& chosen, float most_moved = 1)
       : Problem(fmt::format("width = {}, height = {}, step = {:.3g}, max_dwell = {}", chosen.width,
                             chosen.height, chosen.step, chosen.max_dwell)),
-        planned(chosen) {}
+        planned(chosen),
+        play(most_moved) {}
 
   // Moves the view by a fraction of a pixel, so that no two calls have the same image.
   void prepare() override {
     const std::uint64_t bits = random_number();
-    view.left = planned.left + planned.step * static_cast<float>(bits % 1024) / 1024;
-    view.top = planned.top + planned.step * static_cast<float>(bits / 1024 % 1024) / 1024;
+    view.left = planned.left + play * planned.step * static_cast<float>(bits % 1024) / 1024;
+    view.top = planned.top + play * planned.step * static_cast<float>(bits / 1024 % 1024) / 1024;
   }
   void call(const Implementation& answer, cudaStream_t stream) override {
     kMandelbrot.in(answer)(view, image.data(), stream);
@@ -93,6 +95,8 @@ TEST_CASE("fills the tiles that the rule names, and no others", "[correctness]")
     REQUIRE_THAT(answer_to(Picture{set_inside_square(side)}), is_right());
   }
   REQUIRE_THAT(answer_to(Picture{{140, 130, -7, -7, 0.1F, 8}}), is_right());
+  // This border has dwell 2, and the pixels just beyond its corners have dwell 1.
+  REQUIRE_THAT(answer_to(Picture{{16, 16, -11.1F, -11.1F, 1.48F, 8}, 1.0F / 16}), is_right());
 }
 
 TEST_CASE("draws large images, and takes the most iterations", "[correctness][large]") {

@@ -87,6 +87,15 @@ struct Multiply : Problem {
   }
 };
 
+// While it exists, simulated warps take turns at every atomic, so that a count which can lose an
+// update does lose one.
+struct TakingTurns {
+  TakingTurns() { set_schedule("interleaved"); }
+  TakingTurns(const TakingTurns&) = delete;
+  TakingTurns& operator=(const TakingTurns&) = delete;
+  ~TakingTurns() { set_schedule(kUsualSchedule); }
+};
+
 constexpr Layout kCrowded{.rows = 20, .long_rows = 20, .max_children = 8};
 
 }  // namespace
@@ -135,9 +144,11 @@ TEST_CASE("hands the long rows to child grids", "[build]") {
 }
 
 TEST_CASE("launches no more grids than it may", "[build]") {
+  const TakingTurns schedule;
   const auto children = children_on(Multiply{kCrowded});
   REQUIRE_THAT(at_most(children, kCrowded.max_children,
-                       "That is max_children. Raise the threshold to fit, or count the launches."),
+                       "That is max_children. Raise the threshold to fit, or count the launches "
+                       "with one atomic each."),
                is_met());
 }
 
