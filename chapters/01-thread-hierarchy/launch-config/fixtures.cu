@@ -7,6 +7,9 @@ __global__ void light(float* data) { data[threadIdx.x] += 1; }
 // Blocks of five warps fill no SM exactly, so the largest size is not the best.
 __global__ void __launch_bounds__(160) bounded(float* data) { data[threadIdx.x] += 1; }
 
+// An SM runs out of places for blocks first, so only the largest size is the best.
+__global__ void __launch_bounds__(64) narrow(float* data) { data[threadIdx.x] += 1; }
+
 __global__ void many_registers(float* data, int rounds) {
   constexpr int kLiveValues = 96;
   float values[kLiveValues];
@@ -32,9 +35,10 @@ __global__ void much_shared_memory(float* data) {
 }  // namespace
 
 std::vector<SampleKernel> sample_kernels() {
-  return {{"a light kernel", reinterpret_cast<const void*>(light)},
-          {"a kernel with __launch_bounds__(160)", reinterpret_cast<const void*>(bounded)},
-          {"a kernel that needs many registers", reinterpret_cast<const void*>(many_registers)},
-          {"a kernel that needs much shared memory",
-           reinterpret_cast<const void*>(much_shared_memory)}};
+  return {
+      {"a light kernel", reinterpret_cast<const void*>(light)},
+      {"a kernel with __launch_bounds__(160)", reinterpret_cast<const void*>(bounded)},
+      {"a kernel that needs many registers", reinterpret_cast<const void*>(many_registers)},
+      {"a kernel that needs much shared memory", reinterpret_cast<const void*>(much_shared_memory)},
+      {"a kernel with __launch_bounds__(64)", reinterpret_cast<const void*>(narrow)}};
 }

@@ -10,7 +10,7 @@ namespace {
 const Entry<decltype(apply_filter)> kApplyFilter{"apply_filter"};
 
 constexpr std::size_t kTaps = 63;
-constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+constexpr std::size_t kLongest = (std::size_t{1} << 31) - kTaps;  // then in has 2^31 - 1 floats
 
 // Sums of small whole numbers are exact in any order. Real ones show lost precision.
 enum class Numbers { whole, real };
