@@ -37,6 +37,11 @@ class Buffer {
   virtual Fault stray_write() const;
   virtual Fault changed_input() const { return std::nullopt; }
 
+  // For an input of which every element counts towards a result that a sample of blocks cannot
+  // check, such as a sum. A sample that stays far from one of its ends is then a fault.
+  void must_be_read_whole() { must_be_read_whole_ = true; }
+  Fault unread_part() const;
+
   // In a [large] case, too large to be looked at whole.
   bool is_huge() const { return is_huge_; }
   // After a call with a ration of instructions: learns which parts can be compared.
@@ -103,6 +108,7 @@ class Buffer {
   void describe();
   std::vector<Stretch> windows() const;
   std::string remark_on_sample() const;
+  std::string none_of_them(const char* verb, Stretch elements) const;
   std::vector<std::byte> guard_pattern() const;
   std::vector<std::size_t> damaged_bytes(std::size_t guard_offset) const;
 
@@ -115,6 +121,7 @@ class Buffer {
   std::uint32_t guard_word_;
   bool is_read_only_ = false;
   bool is_computed_ = false;
+  bool must_be_read_whole_ = false;
 
   std::optional<std::vector<Stretch>> known_;  // empty if all is
   bool is_sampled_ = false;

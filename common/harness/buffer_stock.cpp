@@ -26,6 +26,9 @@ constexpr std::size_t kProbeElements = 256;
 constexpr std::size_t kBlocksToTellAGap = 64;
 constexpr double kTellingGap = 0.45;
 
+constexpr const char* kSampleRemark =
+    "At this size the simulator runs a sample of the blocks, from the first to the last.";
+
 // Whether the output is cut into equal stretches, and each block of the sample wrote one. Then no
 // block is left for what lies behind the last one's.
 bool has_a_stretch_for_each_block(const kernelcraft_sim_writes& writes) {
@@ -131,18 +134,37 @@ void Buffer::take_stock() {
   }
 }
 
+Fault Buffer::unread_part() const {
+  if (!must_be_read_whole_) return std::nullopt;
+  const kernelcraft_sim_reads reads = reads_of(payload());
+  if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
+  const std::size_t count = shape_.elements_with_padding();
+  const Stretch unread = std::ranges::max({Stretch{0, reads.lowest / element_bytes_},
+                                           Stretch{reads.highest / element_bytes_ + 1, count}},
+                                          {}, &Stretch::size);
+  if (static_cast<double>(unread.size()) < kTellingGap * static_cast<double>(count))
+    return std::nullopt;
+  return fmt::format("a part of the input is left out.\n{} {}", kSampleRemark,
+                     none_of_them("reads", unread));
+}
+
+std::string Buffer::none_of_them(const char* verb, Stretch elements) const {
+  return fmt::format(
+      "None of them {} anything from {} to {}. Either the grid is too small for the problem, or an "
+      "index has wrapped around: blockIdx.x * blockDim.x is computed in 32 bits unless one factor "
+      "is "
+      "made a std::size_t first.",
+      verb, shape_.element_name(name_, elements.begin),
+      shape_.element_name(name_, elements.end - 1));
+}
+
 std::string Buffer::remark_on_sample() const {
   if (!known_) return "";
   if (!is_sampled_) return "\nAt this size, only parts of the output are compared.";
-  std::string remark =
-      "\nAt this size the simulator runs a sample of the blocks, from the first to the last.";
-  if (!missed_) return remark;
-  return remark + fmt::format(
-                      " None of them writes anything from {} to {}. Either the grid is too small "
-                      "for the problem, or an index has wrapped around: blockIdx.x * blockDim.x is "
-                      "computed in 32 bits unless one factor is made a std::size_t first.",
-                      shape_.element_name(name_, missed_->begin),
-                      shape_.element_name(name_, missed_->end - 1));
+  return fmt::format("\n{} {}", kSampleRemark,
+                     missed_ ? none_of_them("writes", *missed_)
+                             : "It does not look for races here, so also look for a barrier that "
+                               "is missing between two turns of a loop.");
 }
 
 }  // namespace kernelcraft

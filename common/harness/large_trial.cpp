@@ -83,6 +83,9 @@ Testimony* testimony = nullptr;
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
     if (!fault) std::ranges::for_each(problem.buffers(), &Buffer::take_stock);
+    for (const Buffer* buffer : problem.buffers()) {
+      if (!fault) fault = buffer->unread_part();
+    }
     testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
     testimony->fault.set(fault ? fault : inspect_answer(problem));
   } catch (const std::exception& error) {

@@ -55,4 +55,8 @@ kernelcraft_sim_writes writes_to(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }
 
+kernelcraft_sim_reads reads_of(const void* data) {
+  return is_simulated() ? HOOK(kernelcraft_sim_reads_of)(data) : kernelcraft_sim_reads{};
+}
+
 }  // namespace kernelcraft

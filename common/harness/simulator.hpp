@@ -38,5 +38,6 @@ void begin_call_in(cudaStream_t stream);
 void end_call_in(cudaStream_t stream);
 void ration_steps(std::uint64_t steps, void (*stop)());
 kernelcraft_sim_writes writes_to(const void* data);
+kernelcraft_sim_reads reads_of(const void* data);
 
 }  // namespace kernelcraft

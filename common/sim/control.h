@@ -68,8 +68,15 @@ typedef struct {
   const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
 } kernelcraft_sim_writes;
 
-/* Call it when the device is idle. It lifts the ration. */
+/* Where the sample of such a call has read an input. */
+typedef struct {
+  uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
+  uint64_t lowest, highest; /* Offsets. */
+} kernelcraft_sim_reads;
+
+/* Call these when the device is idle. They lift the ration. */
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer);
+kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer);
 
 #ifdef __cplusplus
 }

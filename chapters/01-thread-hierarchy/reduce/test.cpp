@@ -17,7 +17,9 @@ struct Sum : Problem {
   Output<float> out{*this, "out", 1};
 
   Sum(std::size_t length, Values values)
-      : Problem(fmt::format("n = {}", length)), n(length), in(*this, "in", n, values) {}
+      : Problem(fmt::format("n = {}", length)), n(length), in(*this, "in", n, values) {
+    in.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kReduceSum.in(answer)(in.data(), out.data(), n, stream);

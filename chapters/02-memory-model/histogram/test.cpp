@@ -21,7 +21,9 @@ struct Histogram : Problem {
   explicit Histogram(std::size_t length, int lowest = 0, int highest = 255)
       : Problem(fmt::format("n = {}, values from {} to {}", length, lowest, highest)),
         n(length),
-        in(*this, "in", n, whole_numbers(lowest, highest)) {}
+        in(*this, "in", n, whole_numbers(lowest, highest)) {
+    in.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kHistogram.in(answer)(in.data(), bins.data(), n, stream);

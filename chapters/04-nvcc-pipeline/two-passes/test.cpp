@@ -21,7 +21,9 @@ struct Count : Problem {
   Output<unsigned> total{*this, "total", 1};
 
   explicit Count(std::size_t count, const std::string& remark = "")
-      : Problem(fmt::format("n = {}{}", count, remark)), n(count) {}
+      : Problem(fmt::format("n = {}{}", count, remark)), n(count) {
+    words.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kCountOnes.in(answer)(words.data(), n, total.data(), stream);

@@ -39,7 +39,9 @@ struct Histogram : Problem {
              whole_numbers(used_bins == 0 ? 0 : bins_in_all - used_bins, bins_in_all - 1)),
         presented{{cudaDevAttrMaxSharedMemoryPerBlockOptin, limit},
                   {cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-                   limit + device_attribute(cudaDevAttrReservedSharedMemoryPerBlock)}} {}
+                   limit + device_attribute(cudaDevAttrReservedSharedMemoryPerBlock)}} {
+    keys.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     const PretendedGpu pretended(presented);

@@ -39,7 +39,9 @@ struct Find : Problem {
       : Problem(fmt::format("particles = {}, half_width = {}, capacity = {}", n, walls, slots)),
         particles(n),
         half_width(walls),
-        capacity(slots) {}
+        capacity(slots) {
+    position.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kFindContacts.in(answer)(as_vectors(position.data()), radius.data(),

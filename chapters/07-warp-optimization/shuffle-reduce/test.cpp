@@ -45,7 +45,9 @@ struct Worlds : Problem {
       : Problem(fmt::format("particles = {}, worlds = {}", size.particles, size.worlds)),
         particles(size.particles),
         worlds(size.worlds),
-        numbers(kind) {}
+        numbers(kind) {
+    mass.must_be_read_whole();
+  }
 
   virtual const int* world_of_each() const = 0;
   // World w has the particles from start_of(w) to start_of(w + 1) - 1.

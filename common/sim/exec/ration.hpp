@@ -21,6 +21,9 @@ struct Ration {
   u64 last_step = 0;  ///< Of Device::steps.
   void (*stop)() = nullptr;
   bool samples = true;  ///< Otherwise the run simply ends at the limit.
+  /// The call has written more pages than the host can spare. From then on stores to a test's
+  /// buffers are checked and dropped, which still lets a long loop reach its end.
+  bool drops_stores = false;
   u32 sampled_grids = 0;
   u64 sampled_task = 0;          ///< The serial number of the first of them.
   bool sample_is_final = false;  ///< No other block of that grid could change what one has stored.

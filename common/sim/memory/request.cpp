@@ -96,8 +96,10 @@ bool Request::next() {
   content_ = region;
   content_offsets_ = &offsets;
   const bool is_computed = region->buffer && region->buffer->compute;
-  if (is_computed && region->buffer->is_read_only) {
-    compute_content();
+  const bool is_dropped = region->buffer && !region->buffer->is_read_only && warp.device.ration &&
+                          warp.device.ration->drops_stores;
+  if (is_dropped || (is_computed && region->buffer->is_read_only)) {
+    stage_content();
     return true;
   }
   for (const int lane : Lanes{is_computed ? lanes : 0}) {
@@ -118,7 +120,7 @@ void Request::announce(const Effect& effect) const {
   warp.device.observers.tell(&Observer::accessed, *this, effect);
 }
 
-void Request::compute_content() {
+void Request::stage_content() {
   constexpr u32 kWidestAccess = 32;
   static Region& staging = *new Region(Region::Kind::Private, kWarpSize * kWidestAccess);
   static Row places;
@@ -132,6 +134,12 @@ void Request::compute_content() {
     places[lane] = lane * bytes;
     is_contiguous &= offsets[lane] == offsets[first] + places[lane];
   }
+  content_ = &staging;
+  content_offsets_ = &places;
+  not_fully_defined = 0;
+  staging.set_defined(0, kWarpSize * bytes, true);
+  if (!buffer.is_read_only) return;
+
   if (instruction.memory.flags & kWrites) {
     fail(Problem::OutOfBounds, first,
          text(action(), " at ", describe(first), ", which is an input."),
@@ -141,10 +149,6 @@ void Request::compute_content() {
     buffer.compute(offsets[lane] - buffer.offset, is_contiguous ? kWarpSize * bytes : bytes,
                    staging.data + places[lane]);
   }
-  staging.set_defined(0, kWarpSize * bytes, true);
-  content_ = &staging;
-  content_offsets_ = &places;
-  not_fully_defined = 0;
 }
 
 /// Takes the lanes that point into the same block of the cluster as this one, if it does.

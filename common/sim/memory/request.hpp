@@ -81,7 +81,7 @@ class Request {
   void enter_window(int lane);
   void take_lanes(u64 start, u64 size);
   void inspect_state();
-  void compute_content();
+  void stage_content();
   [[noreturn]] void fail(Problem problem, int lane, std::string message,
                          std::string cure = {}) const;
   [[noreturn]] void fail_outside(int lane) const;
@@ -89,7 +89,7 @@ class Request {
   std::string action() const;
 
   LaneMask remaining_;
-  /// Where the bytes are: in `region`, unless that is a buffer whose content is computed.
+  /// Where the bytes are: in `region`, unless that is a buffer whose content is not stored.
   const Region* content_ = nullptr;
   const Row* content_offsets_ = nullptr;
 };

@@ -8,6 +8,12 @@ namespace sim {
 namespace {
 
 constexpr u64 kNullZoneBytes = u64{1} << 20;
+constexpr u64 kOverflowingBytes = u64{1} << 30;
+constexpr const char* kOverflowCure =
+    "An address this far outside so large an array comes from an index that has overflowed. An int "
+    "ends at 2^31 - 1, also in `i += stride` and in an offset in bytes. Use std::size_t, and "
+    "convert "
+    "one factor before multiplying.";
 constexpr const char* kTileCure =
     "A wgmma reads all 64 rows of A and all N columns of B. Check the descriptor's start, its two "
     "offsets (all in units of 16 bytes) and its swizzle against the way the tile was stored.";
@@ -149,7 +155,8 @@ void Request::fail_outside(int lane) const {
          kPrivatePointerCure);
   }
   if (const Region* nearby = memory.nearest(address)) {
-    fail(Problem::OutOfBounds, lane, action() + outside_of(warp.device, *nearby, address));
+    fail(Problem::OutOfBounds, lane, action() + outside_of(warp.device, *nearby, address),
+         nearby->size >= kOverflowingBytes ? kOverflowCure : "");
   }
   if (address < kNullZoneBytes) {
     fail(Problem::OutOfBounds, lane,

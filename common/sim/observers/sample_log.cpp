@@ -13,7 +13,7 @@ namespace {
 // What other work costs, beside a warp's instruction.
 constexpr u64 kStepsOfPage = 100;
 constexpr u64 kBytesOfStep = 32;
-constexpr std::size_t kMostPages = 1 << 16;  // With their states, half a gigabyte.
+constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of a gigabyte.
 
 }  // namespace
 
@@ -33,23 +33,26 @@ void SampleLog::add(Writes& writes, Range range) {
 
 void SampleLog::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global) return;
-  const Ration& ration = *device_.ration;
+  Ration& ration = *device_.ration;
   const Region& region = *request.region;
   const Block& block = request.warp.block;
   const MemoryAccess& access = request.instruction.memory;
   const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
   const bool follows_sample =
       ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task;
-  if (reads && follows_sample && !(region.buffer && region.buffer->is_read_only)) ration.give_up();
-  if (!(access.flags & kWrites)) return;
+  const bool is_input = region.buffer && region.buffer->is_read_only;
+  if (reads && is_input) return note_read(request);
+  if (reads && (follows_sample || (ration.drops_stores && region.buffer))) ration.give_up();
+  if (!(access.flags & kWrites) || (ration.drops_stores && region.buffer)) return;
 
   for (const int lane : Lanes{request.lanes}) {
     const u64 page = request.addresses[lane] / Region::kPageBytes;
     if (std::exchange(last_page_, page) == page || !pages_.insert(page).second) continue;
     device_.steps += kStepsOfPage;
-    if (pages_.size() > kMostPages) ration.give_up();
+    if (pages_.size() > 2 * kMostPages) ration.give_up();
   }
   if (!region.buffer) return;
+  ration.drops_stores = pages_.size() > kMostPages;
   Writes& writes = note(region, block.grid.task);
   writes.has_atomics |= (access.flags & kAtomicUpdate) != 0;
   // Blocks that wait take turns, so only a serial number above all before it is a new block.
@@ -68,15 +71,43 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   writes.ends_with_last_block = grid.index_of(block.position) == grid.volume() - 1;
 }
 
+void SampleLog::note_read(const Request& request) {
+  const Block& block = request.warp.block;
+  Reads& reads = reads_[request.region];
+  for (const int lane : Lanes{request.lanes}) {
+    reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
+    reads.span.end = std::max(reads.span.end, request.offsets[lane]);
+  }
+  reads.bytes += std::popcount(request.lanes) * request.instruction.memory.bytes;
+  if (block.grid.task.serial == device_.ration->sampled_task && block.serial > reads.last_block &&
+      !block.grid.launch.kernel->calls_runtime) {
+    reads.last_block = block.serial;
+    ++reads.blocks;
+  }
+}
+
+SampleLog::Reads SampleLog::reads_of(const Region& region) {
+  Reads reads = reads_[&region];
+  // Blocks that draw tickets all read at the start, whichever of them run.
+  constexpr u64 kLeastSpread = 16;
+  const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
+  if (spent_.sampled_grids != 1 || reads.is_copied || !is_spread) reads.blocks = 0;
+  return reads;
+}
+
 void SampleLog::transferring(const Transfer& transfer) {
   const Ration& ration = *device_.ration;
   device_.steps += transfer.bytes / kBytesOfStep;
-  if (ration.sampled_grids > 0 || device_.steps > ration.last_step) ration.give_up();
+  if (ration.sampled_grids > 0 || ration.drops_stores || device_.steps > ration.last_step) {
+    ration.give_up();
+  }
+  if (!transfer.writes) reads_[&transfer.region].is_copied = true;
   if (!transfer.writes || !transfer.region.buffer) return;
   add(note(transfer.region, transfer.task), {transfer.offset, transfer.offset + transfer.bytes});
 }
 
 void SampleLog::close() {
+  if (device_.ration && device_.ration->drops_stores) device_.ration->give_up();
   if (device_.ration) spent_ = *std::exchange(device_.ration, std::nullopt);
   device_.observers.detach(*this);
 }

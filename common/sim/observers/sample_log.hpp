@@ -25,6 +25,14 @@ class SampleLog : public Observer {
     bool ends_with_last_block = false;
   };
 
+  struct Reads {
+    Range span{~u64{0}, 0};  ///< From the lowest offset to the highest.
+    u64 bytes = 0;
+    u64 blocks = 0;  ///< Of the random sample, that read here.
+    u32 last_block = 0;
+    bool is_copied = false;
+  };
+
   explicit SampleLog(Device& device) : device_(device) {}
 
   void accessed(const Request& request, const Effect& effect) override;
@@ -38,12 +46,17 @@ class SampleLog : public Observer {
   /// Whether what has been written there is what the whole run would have left.
   bool is_final(const Region& region);
 
+  /// Of an input. It has no blocks unless they stand for all that the whole run would read.
+  Reads reads_of(const Region& region);
+
  private:
+  void note_read(const Request& request);
   Writes& note(const Region& region, const Task& task);
   static void add(Writes& writes, Range range);
 
   Device& device_;
   std::unordered_map<const Region*, Writes> writes_;
+  std::unordered_map<const Region*, Reads> reads_;
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   u64 last_page_ = 0;
   Ration spent_;

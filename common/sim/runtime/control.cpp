@@ -133,6 +133,19 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   return result;
 }
 
+kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
+  kernelcraft_sim_reads result{};
+  api_despite_fault([&](Runtime& runtime) {
+    runtime.sample_log.close();
+    const Region* region = runtime.device.memory.find(address_of(pointer));
+    if (!region || !region->buffer) return;
+    const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
+    const u64 start = region->buffer->offset;
+    result = {reads.blocks, reads.span.begin - start, reads.span.end - start};
+  });
+  return result;
+}
+
 /// Called by the generated stand-ins for the rest of the runtime and the driver.
 [[gnu::visibility("hidden")]] int sim_unimplemented(const char* function) {
   const bool of_runtime = std::string_view(function).find("cuda") != std::string_view::npos;
