@@ -61,6 +61,17 @@ cudaError_t note_free(const void* pointer, cudaError_t status) {
   return note_release(status, pointer);
 }
 
+template <class Handle>
+cudaError_t note_creation(cudaError_t status, Handle* handle) {
+  if (status == cudaSuccess) if_watched([&](Watch& w) { w.log.undestroyed.insert(*handle); });
+  return status;
+}
+
+cudaError_t note_destruction(cudaError_t status, const void* handle) {
+  if (status == cudaSuccess) if_watched([&](Watch& w) { w.log.undestroyed.erase(handle); });
+  return status;
+}
+
 template <class Call>
 cudaError_t copy(const char* what, const void* to, const void* from, std::size_t bytes,
                  const Call& call) {
@@ -177,6 +188,34 @@ cudaError_t cudaFreeAsync(void* p, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void* p) { return note_free(p, REAL(cudaFreeHost)(p)); }
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return note_creation(REAL(cudaStreamCreate)(stream), stream);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return note_creation(REAL(cudaStreamCreateWithFlags)(stream, flags), stream);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return note_creation(REAL(cudaStreamCreateWithPriority)(stream, flags, priority), stream);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return note_destruction(REAL(cudaStreamDestroy)(stream), stream);
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return note_creation(REAL(cudaEventCreate)(event), event);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return note_creation(REAL(cudaEventCreateWithFlags)(event, flags), event);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return note_destruction(REAL(cudaEventDestroy)(event), event);
+}
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   return copy(__func__, to, from, bytes, [&] { return REAL(cudaMemcpy)(to, from, bytes, kind); });

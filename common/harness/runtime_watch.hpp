@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct RuntimeLog {
   std::vector<Download> downloads;
   std::map<const void*, std::size_t> unfreed;  // bytes by address
   std::size_t bad_frees = 0;
+  std::set<const void*> undestroyed;  // streams and events
 };
 
 // Records the runtime calls made while it lives. Only one may live at a time.

@@ -36,6 +36,12 @@ Fault misused_memory(const RuntimeLog& log) {
     return "freed a pointer that it had already freed, or had never allocated.\nStart each "
            "pointer as nullptr, which is safe to free, and free it in one place only.";
   }
+  if (log.unfreed.empty() && !log.undestroyed.empty()) {
+    return fmt::format(
+        "did not destroy {} of the streams and events that it created.\nThey hold memory too, so "
+        "every way out of the function must destroy them.",
+        log.undestroyed.size());
+  }
   if (log.unfreed.empty()) return std::nullopt;
   std::size_t bytes = 0;
   for (const auto& [address, size] : log.unfreed) bytes += size;

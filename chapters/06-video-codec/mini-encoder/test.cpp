@@ -201,6 +201,29 @@ struct EncodeAndPlay : Encode {
   }
 };
 
+// A camera that jumps: the new picture is the reference, moved by one vector.
+struct Jump : Encode {
+  int dx, dy;
+
+  Jump(int right, int down) : Encode({.size = {64, 96}}), dx(right), dy(down) {}
+
+  void prepare() override {
+    const Picture& before = key.reconstruction;
+    Picture moved = before;
+    for (int component = 0; component < 3; ++component) {
+      const PlaneOf<std::uint8_t> plane = moved.plane(component);
+      for (int y = 0; y < plane.height; ++y) {
+        for (int x = 0; x < plane.width; ++x) {
+          plane.at(x, y) =
+              before.plane(component).clamped(x + dx / plane.step, y + dy / plane.step);
+        }
+      }
+    }
+    sources = {moved};
+    steps.front().current.assign(moved.bytes);
+  }
+};
+
 // One picture of noise. The yardstick would take too long, so only the reconstruction is judged.
 struct Largest : Problem {
   static constexpr int kSide = 8192;
@@ -246,6 +269,11 @@ TEST_CASE("codes larger clips, finely and coarsely", "[correctness][large]") {
     REQUIRE_THAT(answer_to(EncodeAndPlay{{.size = {1080, 1920}, .qp = 22, .pictures = 2}}),
                  is_right());
   }
+}
+
+TEST_CASE("follows motion that goes just past the range of the vectors", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Jump{16, 0}), is_right());
+  REQUIRE_THAT(answer_to(Jump{0, 16}), is_right());
 }
 
 TEST_CASE("codes the widest, the tallest and the largest picture", "[correctness][large]") {

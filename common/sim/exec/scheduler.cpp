@@ -133,7 +133,7 @@ bool Scheduler::advance(Task& task) {
     if (!task.action) return true;
     if (!task.parent) {
       Timeline& timeline = device_.timeline;
-      task.may_overlap = !timeline.open_host_grid(task.known) || ready_.size() > 1;
+      task.may_overlap |= !timeline.open_host_grid(task.known) || ready_.size() > 1;
       task.grid_id = timeline.add_grid({}, {}, {});
       task.transfer_thread = timeline.add_block(*task.grid_id, 0) * kMaxBlockThreads;
     }

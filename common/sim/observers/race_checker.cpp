@@ -8,6 +8,8 @@
 namespace sim {
 
 void RaceChecker::accessed(const Request& request, const Effect& effect) {
+  // No kernel writes constant memory, but a copy in another stream may.
+  if (request.space == Space::Constant) return check_races(ordering_, request, effect);
   if (request.space != Space::Shared && request.space != Space::Global) return;
   const u16 flags = request.instruction.memory.flags;
   const bool strong = (flags & kStrong) != 0, writes = (flags & kWrites) != 0;

@@ -1,9 +1,12 @@
 // cudaMemcpy and cudaMemset in all their forms.
+#include <string_view>
+
 #include "sim/runtime/driver.hpp"
 #include "sim/runtime/runtime.hpp"
 #include "sim/runtime/transfers.hpp"
 
 using namespace sim;
+using namespace std::string_view_literals;
 
 namespace {
 
@@ -13,9 +16,15 @@ using MaybeStream = std::optional<cudaStream_t>;
 void queue_copy(Runtime& runtime, Work work, cudaMemcpyKind kind, MaybeStream handle) {
   // Pageable memory is the program's again when the call returns.
   const bool waits = !handle || (work.copy && (!work.copy->pinned || kind == cudaMemcpyHostToHost));
+  const bool is_staged = handle && waits && work.copy->direction == "host-to-device"sv;
   Stream& stream = runtime.streams.at(handle.value_or(nullptr));
   runtime.streams.enqueue(stream, std::move(work));
-  if (waits && !stream.is_capturing()) runtime.wait(TaskPtr(stream.last));
+  if (!waits || stream.is_capturing()) return;
+  const TaskPtr copy = stream.last;
+  if (!is_staged) return runtime.wait(copy);
+  // A driver has only put the bytes aside by now, so the call orders nothing in other streams.
+  copy->may_overlap = true;
+  runtime.finish(copy);
 }
 
 void queue_copy(Runtime& runtime, Layout to, Layout from, Shape shape, cudaMemcpyKind kind,
