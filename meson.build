@@ -22,18 +22,23 @@ codec_dep = dependency('ffnvcodec', version: '>=12.0', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 
-# Only the commands for a class need libarchive. Without it they are left out.
+# Only the commands for a class need libarchive and ICU. Without them those are left out.
 archive_prefix = get_option('libarchive')
-archive_dep = cpp.find_library(
-  'archive',
-  dirs: archive_prefix == '' ? [] : archive_prefix / 'lib',
-  has_headers: archive_prefix == '' ? 'archive.h' : [],
-  required: false,
-  disabler: true,
+archive_libraries = []
+foreach library, header : {'archive': 'archive.h', 'icui18n': 'unicode/utrans.h', 'icuuc': 'unicode/ustring.h'}
+  archive_libraries += cpp.find_library(
+    library,
+    dirs: archive_prefix == '' ? [] : archive_prefix / 'lib',
+    has_headers: archive_prefix == '' ? header : [],
+    required: false,
+    disabler: true,
+  )
+endforeach
+# ICU's functions carry its version in their names, so the system's headers must not come first.
+archive_dep = declare_dependency(
+  compile_args: archive_prefix == '' ? [] : ['-isystem', archive_prefix / 'include'],
+  dependencies: archive_libraries,
 )
-if archive_prefix != ''
-  archive_dep = declare_dependency(compile_args: ['-idirafter', archive_prefix / 'include'], dependencies: archive_dep)
-endif
 
 # Some packages of toml++ have no pkg-config file, and keep it beside the other libraries.
 toml_dep = dependency('tomlplusplus', required: false, include_type: 'system')

@@ -9,14 +9,6 @@ listing = run_command(
 ).stdout()
 manifests = ('\n' + listing).replace('\n./', '\n').strip().split('\n')
 
-# Libraries that the toolkit lacks are large, so only a command that needs one fetches it.
-missing_libraries = []
-foreach library : ['cublas', 'cusparse', 'npp', 'nvrtc']
-  if not fs.is_file(cuda_include_dir / library + '.h')
-    missing_libraries += library
-  endif
-endforeach
-
 # What a chapter's tests and demos share is in its folder "support".
 chapter_deps = {}
 foreach manifest : manifests
@@ -37,13 +29,23 @@ foreach manifest : manifests
   exercise_ids += id
 
   fixtures = fs.is_file(folder / 'fixtures.cu') ? nvcc_object.process(folder / 'fixtures.cu') : []
-  executable(
-    id + '-test',
-    run_command('find', folder, '-name', '*.cpp', '!', '-name', 'demo.cpp', check: true).stdout().split(),
-    fixtures,
-    link_whole: harness_main,
-    dependencies: chapter_deps[chapter],
-  )
+  helpers = run_command(
+    'find', folder, '-name', '*.cpp', '!', '-name', 'test.cpp', '!', '-name', 'hidden.cpp', '!', '-name', 'demo.cpp',
+    check: true,
+  ).stdout().split()
+  # hidden.cpp includes test.cpp, and adds the cases that only grading runs.
+  foreach program : ['test', 'hidden']
+    if fs.is_file(folder / program + '.cpp')
+      executable(
+        id + '-' + program,
+        folder / program + '.cpp',
+        helpers,
+        fixtures,
+        link_whole: harness_main,
+        dependencies: chapter_deps[chapter],
+      )
+    endif
+  endforeach
   if fs.is_file(folder / 'demo.cpp')
     executable(id + '-demo', folder / 'demo.cpp', fixtures, link_whole: demo_main, dependencies: chapter_deps[chapter])
   endif
@@ -64,17 +66,12 @@ foreach manifest : manifests
   ]
   foreach source : sources
     if fs.is_file(source)
-      has_its_libraries = true
-      foreach library : missing_libraries
-        has_its_libraries = has_its_libraries and not fs.read(source).contains('#include <' + library)
-      endforeach
       custom_target(
         output: '@0@--@1@.so'.format(id, fs.stem(source)),
         input: [source, manifest],
         depend_files: [supplied, course_description],
         command: [module_builder, '@INPUT@', '@OUTPUT@'],
-        # selftest compiles every starter and solution anyway, and asks for those that it times.
-        build_by_default: has_its_libraries and fs.name(source) in ['baseline.cu', 'peer.cu'],
+        build_by_default: false,  # each command asks for those that it needs
       )
     endif
   endforeach

@@ -49,6 +49,7 @@ compiler_library = static_library(
   'runner/nvcc_calls.cpp',
   'runner/vendor.cpp',
   dependencies: [support_dep, json_dep, toml_dep],
+  override_options: unoptimised,
 )
 
 course_library = static_library(
@@ -62,7 +63,6 @@ course_library = static_library(
   'report/program.cpp',
   'report/style.cpp',
   'report/tables.cpp',
-  'report/unicode.cpp',
   'report/verdict.cpp',
   'runner/answer.cpp',
   'runner/backends.cpp',
@@ -74,6 +74,8 @@ course_library = static_library(
   'runner/judge.cpp',
   'runner/newer_features.cpp',
   'runner/ninja.cpp',
+  'runner/own_files.cpp',
+  'runner/referee.cpp',
   'runner/result.cpp',
   'runner/rules.cpp',
   'runner/simulator.cpp',
@@ -102,6 +104,7 @@ course_library = static_library(
   'workspace/stored_file.cpp',
   'workspace/workspace.cpp',
   dependencies: [support_dep, json_dep, toml_dep],
+  override_options: unoptimised,
 )
 course_dep = declare_dependency(
   link_with: [course_library, compiler_library],
@@ -114,7 +117,7 @@ subdir('similarity')
 subdir('returns')
 subdir('packing')
 class_deps = [grading_dep, similarity_dep, returns_dep, packing_dep]
-teach_sources = files('teach/grade.cpp', 'teach/main.cpp')
+teach_sources = files('teach/grade.cpp', 'teach/main.cpp', 'teach/term.cpp')
 
 cli_sources = files(
   'cli/author.cpp',

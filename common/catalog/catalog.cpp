@@ -62,7 +62,14 @@ std::vector<fs::path> exercise_folders_in(const fs::path& tree) {
 
 std::vector<Exercise> all_exercises(const fs::path& root) {
   std::vector<Exercise> exercises;
-  for (const auto& [id, place] : places_by_id(root)) exercises.push_back(exercise_at(place));
+  for (const auto& [id, place] : places_by_id(root)) {
+    try {
+      exercises.push_back(exercise_at(place));
+    } catch (const CourseError& error) {
+      // An exercise that is still being written must not stop work on the others.
+      fmt::print(stderr, "warning: {} is left out. {}\n", id, printable(error.what()));
+    }
+  }
   std::ranges::stable_sort(exercises, {},
                            [](const Exercise& e) { return std::tie(e.chapter, e.order); });
   return exercises;

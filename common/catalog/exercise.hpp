@@ -30,6 +30,7 @@ struct Exercise {
   int order = 0;
   int points = 0;
   std::vector<std::string> hints;
+  std::vector<std::string> data;  // files that its test reads by names that it computes
   Kind starter_fails = Kind::correctness;
 
   bool is_timed = false;
@@ -50,10 +51,13 @@ struct Exercise {
   std::vector<PtxRule> ptx_rules;
   bool is_host_only = false;
 
+  bool runs_hidden_cases = false;  // set by grading, and by no manifest
+
   std::filesystem::path task() const { return folder / "README.md"; }
   std::filesystem::path lesson() const { return folder.parent_path() / "README.md"; }
   std::filesystem::path starter() const { return folder / "starter.cu"; }
   std::filesystem::path peer() const { return folder / "peer.cu"; }
+  std::filesystem::path hidden_cases() const { return folder / "hidden.cpp"; }
   std::filesystem::path demo() const { return folder / "demo.cpp"; }
   std::filesystem::path baseline() const {
     return std::filesystem::exists(folder / "baseline.cu") ? folder / "baseline.cu" : starter();

@@ -13,7 +13,7 @@ namespace kernelcraft {
 namespace {
 
 constexpr int kSchema = 1;
-constexpr std::size_t kHintCount = 3;
+constexpr std::size_t kMostHints = 3;
 
 void read_speed(const Section& speed, Exercise& exercise) {
   speed.allow_only({"min_speedup", "peer"});
@@ -81,8 +81,8 @@ Exercise read_manifest(const fs::path& folder) {
   const toml::table table = parse_toml(folder / "exercise.toml");
   const Section top(table);
   top.require_schema(kSchema);
-  top.allow_only({"schema", "title", "order", "points", "starter_fails", "hints", "needs", "speed",
-                  "limits", "build"});
+  top.allow_only({"schema", "title", "order", "points", "starter_fails", "hints", "data", "needs",
+                  "speed", "limits", "build"});
 
   Exercise exercise;
   exercise.folder = folder;
@@ -91,8 +91,12 @@ Exercise read_manifest(const fs::path& folder) {
   exercise.title = top.text("title");
   exercise.order = top.whole("order", 1, 1000);
   exercise.points = top.whole("points", 0, 1000);
-  exercise.hints = top.texts("hints");
-  top.require(exercise.hints.size() == kHintCount, "hints", "three texts of rising strength");
+  if (top.has("hints")) {
+    exercise.hints = top.texts("hints");
+    top.require(exercise.hints.size() <= kMostHints, "hints",
+                "up to three texts of rising strength");
+  }
+  if (top.has("data")) exercise.data = top.texts("data");
   const std::optional<Kind> fails = kind_named(top.text("starter_fails"));
   top.require(fails.has_value(), "starter_fails",
               "build, correctness, safety, efficiency or speed");

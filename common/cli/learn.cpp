@@ -155,6 +155,10 @@ int list_command(const Context& context, bool json) {
 int hint_command(const Context& context, const std::string& id) {
   const Exercise exercise = chosen_exercise(context, id);
   const int count = static_cast<int>(exercise.hints.size());
+  if (count == 0) {
+    show(fmt::format("{} has no hints.\n", exercise.id));
+    return kExitPassed;
+  }
   const Standing standing = context.progress.update(exercise.id, [&](Standing& changed) {
     changed.hints_shown = std::min(changed.hints_shown, count - 1) + 1;
   });

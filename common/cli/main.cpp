@@ -104,9 +104,7 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
                  "Simulate large problems whole, with every check. It takes minutes");
   add_json(check, o);
 
-  add_id(add("hint", "Show the next of three hints",
-             [&] { return hint_command(context, o.choice.id); }),
-         o);
+  add_id(add("hint", "Show the next hint", [&] { return hint_command(context, o.choice.id); }), o);
   add("reset", "Start an exercise again, keeping a backup of your file",
       [&] { return reset_command(context, o.choice.id); })
       .add_option("ID", o.choice.id, "The exercise")
@@ -172,6 +170,7 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
   add("submit", "Check your answers to an assignment, and bundle them to hand in", elsewhere);
   add("pack", "Make the students' copy of an assignment, or a platform's grader", elsewhere);
   add("grade", "Grade one submission, a folder of them, or an LMS's download", elsewhere);
+  add("term", "Merge graded assignments into a term's gradebook", elsewhere);
 
   CLI::App& selftest = add("selftest", "Test the course itself, not your work", [&] {
     return selftest_command(context, o.ids, o.suites, o.full, o.survivors, o.chosen_backend());

@@ -47,6 +47,7 @@ int selftest_command(const Context& context, const std::vector<std::string>& ids
                              backend, wants_mutants ? of_all : MutantChoice::sample};
   show("This tests the course itself. It does not check your work: ./course does that.\n");
   if (ids.empty() && only.empty()) {
+    suite_context.takes_all_wrong_answers = full;
     build_targets(context.course, {});
     suite_context.compiled = compile_specimens_ahead(suite_context);
   }

@@ -9,6 +9,7 @@
 
 #include "catalog/exercise.hpp"
 #include "grading/inventory.hpp"
+#include "runner/own_files.hpp"
 
 namespace kernelcraft {
 
@@ -17,7 +18,11 @@ struct ChosenFile {
   std::string text;          // as UTF-8 with LF
   std::string why;           // empty where there was no choice to make
   bool is_doubtful = false;  // another file could as well have been meant
+  OwnFiles own_files{};
 };
+
+// Some students hand in their whole copy of the course. Only its starters can be their work.
+bool is_courses_own(const Item& item);
 
 class AnswerFinder {
  public:
@@ -27,6 +32,10 @@ class AnswerFinder {
   bool is_exercise(const std::string& name) const { return known_.contains(name); }
 
   std::optional<ChosenFile> choose(const std::vector<Item>& items, const std::string& id) const;
+
+  // Whether a file that is no exercise's answer may yet hold one, as a PDF or a misnamed kernel
+  // may.
+  bool is_unaccounted(const Item& item) const;
 
  private:
   struct Known {

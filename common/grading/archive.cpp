@@ -94,7 +94,8 @@ void walk_archive(const fs::path& file, ArchiveBudget& budget, const EntryVisito
   const InUtf8 locale;
   const Archive reader(archive_read_new(), archive_read_free);
   for (const auto support : {archive_read_support_format_zip, archive_read_support_format_tar,
-                             archive_read_support_format_7zip, archive_read_support_filter_gzip,
+                             archive_read_support_format_7zip, archive_read_support_format_rar,
+                             archive_read_support_format_rar5, archive_read_support_filter_gzip,
                              archive_read_support_filter_bzip2, archive_read_support_filter_xz}) {
     support(reader.get());
   }
@@ -103,26 +104,32 @@ void walk_archive(const fs::path& file, ArchiveBudget& budget, const EntryVisito
   }
 
   archive_entry* entry = nullptr;
+  bool is_empty = true;
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) unreadable(reader);
+    is_empty = false;
     const std::vector<std::string> path = checked_path(entry);
     const auto declared = static_cast<std::uint64_t>(archive_entry_size(entry));
     budget.spend(1, declared);
     if (path.empty()) continue;
-    visit(path, archive_entry_filetype(entry) == AE_IFDIR, [&](const fs::path& destination) {
-      std::ofstream stream(destination, std::ios::binary);
-      copy_content(reader, declared, budget, &stream);
-      stream.close();
-      if (!stream)
-        throw CourseError(fmt::format("Cannot write {}. Is the disk full?", destination.string()));
-    });
+    visit({path, archive_entry_filetype(entry) == AE_IFDIR, archive_entry_mtime(entry)},
+          [&](const fs::path& destination) {
+            std::ofstream stream(destination, std::ios::binary);
+            copy_content(reader, declared, budget, &stream);
+            stream.close();
+            if (!stream)
+              throw CourseError(
+                  fmt::format("Cannot write {}. Is the disk full?", destination.string()));
+          });
     if (archive_entry_size_is_set(entry) == 0) copy_content(reader, 0, budget, nullptr);
   }
+  // A damaged archive can look like an empty one.
+  if (is_empty) throw Refusal("has no files in it, or is damaged");
 }
 
 std::size_t archive_suffix_length(const std::string& name) {
-  constexpr std::array<std::string_view, 7> kSuffixes{".zip",    ".tar.gz", ".tgz", ".tar.bz2",
-                                                      ".tar.xz", ".tar",    ".7z"};
+  constexpr std::array<std::string_view, 8> kSuffixes{".zip",    ".tar.gz", ".tgz", ".tar.bz2",
+                                                      ".tar.xz", ".tar",    ".7z",  ".rar"};
   const std::string lower = lower_case(name);
   for (const std::string_view suffix : kSuffixes) {
     if (lower.ends_with(suffix)) return suffix.size();

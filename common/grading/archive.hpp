@@ -26,10 +26,15 @@ class ArchiveBudget {
   std::uint64_t bytes_ = 0;
 };
 
-// Sees an entry's path, split at its slashes, and may call `save` once to have the content.
-using EntryVisitor =
-    std::function<void(const std::vector<std::string>& path, bool is_folder,
-                       const std::function<void(const std::filesystem::path&)>& save)>;
+struct ArchiveEntry {
+  std::vector<std::string> path;  // split at its slashes
+  bool is_folder;
+  long saved;  // in seconds from 1970
+};
+
+// Sees an entry, and may call `save` once to have the content.
+using EntryVisitor = std::function<void(
+    const ArchiveEntry&, const std::function<void(const std::filesystem::path&)>& save)>;
 
 // Throws Refusal, with the rest of a sentence about the archive, if it is damaged, encrypted
 // or over budget, or has a link or a path that leaves it.

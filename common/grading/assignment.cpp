@@ -1,6 +1,7 @@
 #include "grading/assignment.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include <fmt/format.h>
 
@@ -40,6 +41,22 @@ Points read_points(const Section& entry, const Exercise& exercise) {
   return {part("correctness"), part("speed"), part("gold")};
 }
 
+std::size_t read_hints(const Section& section, std::size_t otherwise) {
+  return section.has("hints") ? section.whole("hints", 0, 3) : otherwise;
+}
+
+Deadline read_deadline(const toml::table& table) {
+  using namespace std::chrono;
+  const auto due = table["due"].value<toml::date_time>();
+  Section(table).require(due && due->offset, "due",
+                         "a time with its zone and no quotes, such as 2027-02-01T23:59:00-05:00");
+  std::ostringstream text;
+  text << *due;
+  return {local_days(year(due->date.year) / due->date.month / due->date.day) +
+              hours(due->time.hour) + minutes(due->time.minute) + seconds(due->time.second),
+          text.str()};
+}
+
 bool has(const Assignment& assignment, const std::string& id) {
   return std::ranges::any_of(assignment.exercises,
                              [&](const AssignedExercise& each) { return each.exercise.id == id; });
@@ -57,15 +74,17 @@ Assignment read_assignment(const std::filesystem::path& root, const std::filesys
   const toml::table table = parse_toml(file);
   const Section top(table);
   top.require_schema(kSchema);
-  top.allow_only({"schema", "title", "without_gpu", "exercise"});
+  top.allow_only({"schema", "title", "without_gpu", "due", "hints", "exercise"});
 
   Assignment assignment{.title = top.text("title"), .exercises = {}, .file = file};
   for (const Section& entry : top.sections("exercise")) {
-    entry.allow_only({"id", "points", "correctness", "speed", "gold"});
+    entry.allow_only({"id", "points", "correctness", "speed", "gold", "hints"});
     const Exercise exercise = find_exercise(root, entry.text("id"));
     entry.require(!has(assignment, exercise.id), "id", "an exercise that is not listed already");
-    assignment.exercises.push_back({exercise, read_points(entry, exercise)});
+    assignment.exercises.push_back(
+        {exercise, read_points(entry, exercise), read_hints(entry, read_hints(top, kUsualHints))});
   }
+  if (top.has("due")) assignment.due = read_deadline(table);
   top.require(!assignment.exercises.empty(), "exercise", "at least one [[exercise]]");
 
   const bool has_speed_points = std::ranges::any_of(

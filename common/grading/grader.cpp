@@ -1,28 +1,37 @@
 #include "grading/grader.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include <fmt/format.h>
 
+#include "catalog/catalog.hpp"
 #include "grading/examiner.hpp"
+#include "grading/intake.hpp"
 #include "grading/names.hpp"
 #include "grading/result_store.hpp"
 #include "grading/scoring.hpp"
 #include "report/activity.hpp"
+#include "runner/ninja.hpp"
+#include "runner/simulator.hpp"
+#include "runner/vendor.hpp"
 #include "support/error.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
+#include "workspace/starters.hpp"
 
 namespace kernelcraft {
 namespace {
 
+// One answer, which any number of attempts may have.
 struct Job {
-  Mark* mark;
+  fs::path answer;
   std::size_t exercise;
   Grounds grounds;
+  bool is_supplied;  // the starter or the baseline, beside which the students' answers are set
+  std::optional<Result> result{};
   std::string fault = "It has not been judged yet.";
-  bool is_done = false;
 };
 
 class Grader {
@@ -36,7 +45,7 @@ class Grader {
     if (options.backend == Backend::gpu && pool_.all().empty() && !options.judges_nothing) {
       throw CourseError("--backend gpu was asked for, but there is no GPU here.");
     }
-    for (const auto& [exercise, points] : assignment.exercises) {
+    for (const auto& [exercise, points, hints] : assignment.exercises) {
       digests_.push_back(tests_digest(course, exercise));
       gpus_.push_back(pool_.all());
       if (exercise.capability == 0) continue;
@@ -46,17 +55,23 @@ class Grader {
     }
   }
 
-  // Loads the stored verdict. Returns a job if there is none, or if a GPU could now improve on it.
-  std::optional<Job> recall(Mark& mark, std::size_t exercise) const {
-    const Grounds grounds{digest(read_file(mark.answer)), digests_[exercise]};
-    mark.result = load_result(mark.answer, grounds);
-    const bool is_final =
-        mark.result && (mark.result->backend == Backend::gpu || gpus_[exercise].empty());
-    if (mark.result) mark.state = Mark::State::graded;
-    return is_final ? std::nullopt : std::optional(Job{&mark, exercise, grounds});
+  // With the stored verdict, unless a GPU could now improve on it.
+  Job recall(const fs::path& answer, std::size_t exercise, bool is_supplied) const {
+    const Limits& limits = options_.limits;
+    Job job{answer,
+            exercise,
+            {digest(read_file(answer)), digests_[exercise],
+             fmt::format("{} MiB, {} MiB of files, {} s", limits.memory_bytes >> 20,
+                         limits.disk_bytes >> 20, limits.time.count())},
+            is_supplied};
+    job.result = load_result(answer, job.grounds);
+    if (job.result && job.result->backend == Backend::sim && !gpus_[exercise].empty())
+      job.result.reset();
+    return job;
   }
 
-  void run(std::vector<Job>& jobs) {
+  // Returns the exercises that had no referee.
+  std::vector<std::string> run(const std::vector<Job*>& jobs) {
     const Sandbox sandbox =
         options_.platform_isolates
             ? Sandbox::of_limits(options_.limits)
@@ -64,18 +79,21 @@ class Grader {
                                      {course_.root, course_.root / "private", course_.build_dir,
                                       options_.source, options_.out});
     std::map<std::size_t, Examiner> examiners;
-    for (const Job& job : jobs) {
-      const auto [examiner, is_new] =
-          examiners.try_emplace(job.exercise, course_, assignment_.exercises[job.exercise].exercise,
-                                sandbox, pool_, gpus_[job.exercise]);
-      if (is_new) examiner->second.prepare(options_.out, digests_[job.exercise]);
+    std::vector<std::string> unrefereed;
+    for (const Job* job : jobs) {
+      const Exercise& exercise = assignment_.exercises[job->exercise].exercise;
+      const auto [examiner, is_new] = examiners.try_emplace(job->exercise, course_, exercise,
+                                                            sandbox, pool_, gpus_[job->exercise]);
+      if (!is_new) continue;
+      examiner->second.prepare(options_.out, digests_[job->exercise]);
+      if (!examiner->second.is_refereed()) unrefereed.push_back(exercise.id);
     }
 
     Activity activity(fmt::format("Judging {} answers", jobs.size()));
     std::mutex mutex;
     std::size_t done = 0;
     const auto judge_one = [&](std::size_t i) {
-      attempt(jobs[i], examiners.at(jobs[i].exercise));
+      attempt(*jobs[i], examiners.at(jobs[i]->exercise));
       const std::scoped_lock lock(mutex);
       activity.update(fmt::format("{} done", ++done));
     };
@@ -84,26 +102,24 @@ class Grader {
     // The other jobs may have been what disturbed these, so they get a second try, alone.
     constexpr int kMostFaultsInARow = 5;
     int faults = 0;
-    for (Job& job : jobs) {
-      if (job.is_done || faults == kMostFaultsInARow) continue;
-      attempt(job, examiners.at(job.exercise));
-      faults = job.is_done ? 0 : faults + 1;
+    for (Job* job : jobs) {
+      if (job->result || faults == kMostFaultsInARow) continue;
+      attempt(*job, examiners.at(job->exercise));
+      faults = job->result ? 0 : faults + 1;
     }
+    return unrefereed;
   }
 
  private:
   static void attempt(Job& job, const Examiner& examiner) try {
-    Mark& mark = *job.mark;
-    Result result = examiner.examine(mark.answer);
+    Result result = examiner.examine(job.answer);
     // The student knows nothing of the instructor's folders.
     for (Check& check : result.checks) {
-      check.message = replace_all(check.message, shown(mark.answer), mark.submitted_as);
+      check.message = replace_all(check.message, shown(job.answer.parent_path()) + "/", "");
     }
-    store_result(mark.answer, job.grounds, result);
+    store_result(job.answer, job.grounds, result);
     // Read back, so that a resumed run has exactly what this one has.
-    mark.result = load_result(mark.answer, job.grounds);
-    mark.state = Mark::State::graded;
-    job.is_done = true;
+    job.result = load_result(job.answer, job.grounds);
   } catch (const CourseError& error) {
     job.fault = error.what();
   } catch (const fs::filesystem_error& error) {
@@ -118,39 +134,90 @@ class Grader {
   std::vector<std::vector<std::string>> gpus_;  // by exercise
 };
 
+// The starter, and then the baseline if that is another file.
+std::vector<fs::path> keep_supplied(const fs::path& root, const Exercise& exercise,
+                                    const fs::path& out) {
+  std::vector<fs::path> files{keep_answer(out, exercise.id, published_starter(root, exercise), {})};
+  if (exercise.baseline() != exercise.starter())
+    files.push_back(keep_answer(out, exercise.id, read_source(exercise.baseline()), {}));
+  return files;
+}
+
+void give_verdict(Mark& mark, const std::vector<const Job*>& own_and_supplied,
+                  const AssignedExercise& assigned, WithoutGpu without_gpu) {
+  std::vector<Result> supplied;
+  for (const Job* job : own_and_supplied) {
+    if (!job->result) {
+      mark.note += (mark.note.empty() ? "" : " ") + job->fault;
+      return award_points(mark, assigned, {}, without_gpu);
+    }
+    supplied.push_back(*job->result);
+  }
+  mark.state = Mark::State::graded;
+  mark.result = supplied.front();
+  supplied.erase(supplied.begin());
+  award_points(mark, assigned, supplied, without_gpu);
+}
+
 }  // namespace
 
-GradingCounts grade_answers(const Course& course, Gradebook& gradebook,
-                            const GradingOptions& options) {
-  const Assignment& assignment = gradebook.assignment;
+GradingCounts grade_answers(const Course& course, const Assignment& assignment,
+                            std::vector<HandIn>& attempts, const GradingOptions& options) {
   Grader grader(course, assignment, options);
-  GradingCounts counts;
-  std::vector<Job> jobs;
-  for (std::size_t student = options.share.index; student < gradebook.grades.size();
-       student += options.share.count) {
-    for (std::size_t exercise = 0; exercise < assignment.exercises.size(); ++exercise) {
-      Mark& mark = gradebook.grades[student].marks[exercise];
-      if (mark.state != Mark::State::rerun) continue;
-      const std::optional<Job> job = grader.recall(mark, exercise);
-      if (job) jobs.push_back(*job);
-      counts.kept += job ? 0 : 1;
+  std::map<fs::path, Job> jobs;
+  std::map<std::size_t, std::vector<fs::path>> supplied;
+  for (const HandIn& attempt : attempts) {
+    for (std::size_t i = 0; i < attempt.marks.size(); ++i) {
+      const fs::path& answer = attempt.marks[i].answer;
+      if (answer.empty()) continue;
+      if (!supplied.contains(i)) {
+        supplied[i] = keep_supplied(course.root, assignment.exercises[i].exercise, options.out);
+        for (const fs::path& file : supplied[i]) jobs.emplace(file, grader.recall(file, i, true));
+      }
+      if (!jobs.contains(answer)) jobs.emplace(answer, grader.recall(answer, i, false));
+      jobs.at(answer).is_supplied = false;
     }
   }
 
-  if (!jobs.empty() && !options.judges_nothing) grader.run(jobs);
-  for (const Job& job : jobs) {
-    ++(job.is_done ? counts.judged : counts.left);
-    if (job.is_done) continue;
-    job.mark->state = Mark::State::rerun;
-    job.mark->result.reset();
-    job.mark->note += (job.mark->note.empty() ? "" : " ") + job.fault;
+  GradingCounts counts;
+  std::vector<Job*> open;
+  std::size_t number = 0;
+  for (auto& [answer, job] : jobs) {
+    if (number++ % options.share.count != options.share.index) continue;
+    if (!job.result) open.push_back(&job);
+    if (job.result && !job.is_supplied) ++counts.kept;
   }
-  for (Grade& grade : gradebook.grades) {
-    for (std::size_t i = 0; i < grade.marks.size(); ++i) {
-      award_points(grade.marks[i], assignment.exercises[i], assignment.without_gpu);
+  if (!open.empty() && !options.judges_nothing) counts.unrefereed = grader.run(open);
+  for (const Job* job : open) {
+    if (!job->result) ++counts.left;
+    if (job->result && !job->is_supplied) ++counts.judged;
+  }
+
+  for (HandIn& attempt : attempts) {
+    for (std::size_t i = 0; i < attempt.marks.size(); ++i) {
+      Mark& mark = attempt.marks[i];
+      mark.possible = assignment.exercises[i].points;
+      if (mark.answer.empty()) continue;
+      std::vector<const Job*> needed{&jobs.at(mark.answer)};
+      for (const fs::path& file : supplied.at(i)) needed.push_back(&jobs.at(file));
+      give_verdict(mark, needed, assignment.exercises[i], assignment.without_gpu);
     }
   }
   return counts;
+}
+
+void build_for_grading(const Course& course, const Assignment& assignment) {
+  std::vector<std::string> targets{kSimulatorTarget, "gpu-probe"};
+  for (const AssignedExercise& each : assignment.exercises) {
+    const Exercise& exercise = each.exercise;
+    require_parts(course, exercise.libraries);
+    require_parts(course, exercise.programs);
+    std::ranges::move(Examiner::targets_for(exercise), std::back_inserter(targets));
+    if (!exercise.is_timed) continue;
+    for (const fs::path& solution : solutions_of(course.root, exercise))
+      targets.push_back(module_target(exercise, solution));
+  }
+  build_targets(course, targets);
 }
 
 }  // namespace kernelcraft

@@ -1,6 +1,6 @@
 #pragma once
 
-// Gives every answer in a gradebook its verdict: the stored one where that still holds.
+// Gives every answer its verdict, the stored one where that still holds, and its points.
 
 #include <optional>
 #include <vector>
@@ -31,10 +31,14 @@ struct GradingOptions {
 struct GradingCounts {
   std::size_t judged = 0;
   std::size_t kept = 0;
-  std::size_t left = 0;  // of this share, for a rerun
+  std::size_t left = 0;                   // of this share, for a rerun
+  std::vector<std::string> unrefereed{};  // the exercises whose tests do not suit the referee
 };
 
-GradingCounts grade_answers(const Course& course, Gradebook& gradebook,
-                            const GradingOptions& options);
+GradingCounts grade_answers(const Course& course, const Assignment& assignment,
+                            std::vector<HandIn>& attempts, const GradingOptions& options);
+
+// Builds all that grade_answers() runs, for machines that share the folder and cannot build.
+void build_for_grading(const Course& course, const Assignment& assignment);
 
 }  // namespace kernelcraft

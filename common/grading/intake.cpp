@@ -1,57 +1,67 @@
 #include "grading/intake.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
-#include "catalog/catalog.hpp"
-#include "grading/submissions.hpp"
-#include "support/files.hpp"
+#include "grading/submission_store.hpp"
 #include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
 
 Mark mark_for(const Submission& submission, const std::string& id, const AnswerFinder& finder,
-              const std::vector<std::string>& refusals, const fs::path& out) {
+              const fs::path& out) {
   Mark mark{id};
   const std::optional<ChosenFile> chosen = finder.choose(submission.items, id);
   if (!chosen) {
-    mark.state = refusals.empty() ? Mark::State::missing : Mark::State::refused;
-    mark.note = refusals.empty()
-                    ? fmt::format("No file is called {}.cu or defines the exercise's function.", id)
-                    : join(refusals, " ");
+    mark.note = fmt::format("No file is called {}.cu or defines the exercise's function.", id);
     return mark;
   }
   mark.state = Mark::State::rerun;
   mark.submitted_as = chosen->submitted_as;
   mark.note = chosen->why;
   if (chosen->is_doubtful) mark.for_review.push_back(chosen->why);
-  mark.answer = out / "results" / submission.student.key / (id + ".cu");
-  if (!fs::exists(mark.answer) || read_file(mark.answer) != chosen->text) {
-    write_file(mark.answer, chosen->text);
-  }
+  mark.answer = keep_answer(out, id, chosen->text, chosen->own_files);
   return mark;
 }
 
 }  // namespace
 
-Intake take_in(const fs::path& course_root, const Assignment& assignment, const fs::path& source,
-               bool is_one_submission, const fs::path& out) {
-  const TempDir staging;
-  const AnswerFinder finder(all_exercises(course_root));
-  const Submissions found = sort_out(take_inventory(source, is_one_submission, staging.path(), out),
-                                     source, is_one_submission, assignment, finder);
+Submissions take_in(const AnswerFinder& finder, const Assignment& assignment,
+                    const fs::path& source, bool is_one_submission, const fs::path& staging,
+                    const fs::path& out) {
+  return sort_out(take_inventory(source, is_one_submission, staging, out), source,
+                  is_one_submission, assignment, finder);
+}
 
-  Intake intake{{assignment, {}}, found.layout, found.strays};
-  for (const Submission& submission : found.all) {
-    Grade& grade = intake.gradebook.grades.emplace_back(Grade{submission.student, {}});
+std::vector<HandIn> attempts_in(const fs::path& out, const AnswerFinder& finder,
+                                const Assignment& assignment) {
+  std::vector<HandIn> attempts;
+  for (const Submission& submission : load_submissions(out)) {
+    HandIn attempt{submission.sender, {}, submission.arrival};
+    attempt.is_stray = submission.is_stray;
+    for (const AssignedExercise& each : assignment.exercises)
+      attempt.marks.push_back(mark_for(submission, each.exercise.id, finder, out));
     for (const Item& item : submission.items) {
-      if (!item.refusal.empty()) grade.for_review.push_back(item.refusal);
+      const std::string path = join(item.path, "/");
+      if (!item.refusal.empty()) attempt.refusals.push_back(item.refusal);
+      const bool is_taken = std::ranges::count(attempt.marks, path, &Mark::submitted_as) > 0;
+      if (!is_taken && finder.is_unaccounted(item)) attempt.unread.push_back(path);
     }
-    for (const AssignedExercise& each : assignment.exercises) {
-      grade.marks.push_back(mark_for(submission, each.exercise.id, finder, grade.for_review, out));
-    }
+    attempts.push_back(std::move(attempt));
   }
-  return intake;
+  return attempts;
+}
+
+fs::path keep_answer(const fs::path& out, const std::string& id, const std::string& text,
+                     OwnFiles own_files) {
+  // The verdict's name is taken, and no file can also be a folder.
+  std::erase_if(own_files, [&](const auto& file) {
+    return *file.first.begin() == id + ".json" || *file.first.begin() == id + ".cu";
+  });
+  own_files[id + ".cu"] = text;
+  return folder_with(out / "answers", own_files) / (id + ".cu");
 }
 
 }  // namespace kernelcraft

@@ -1,20 +1,22 @@
 #pragma once
 
-#include <filesystem>
+#include <vector>
 
-#include "grading/gradebook.hpp"
+#include "grading/submissions.hpp"
 
 namespace kernelcraft {
 
-struct Intake {
-  Gradebook gradebook;  // each mark is missing, refused, or waits to be run
-  std::string layout;
-  std::vector<std::string> strays;
-};
+// Finds every student's files in `source`. What was in an archive is then in `staging`.
+Submissions take_in(const AnswerFinder& finder, const Assignment& assignment,
+                    const fs::path& source, bool is_one_submission, const fs::path& staging,
+                    const fs::path& out);
 
-// Finds every student's answers in `source`, and copies them to `out`/results.
-Intake take_in(const std::filesystem::path& course_root, const Assignment& assignment,
-               const std::filesystem::path& source, bool is_one_submission,
-               const std::filesystem::path& out);
+// Finds the answers in every submission that `out` holds. Each mark is missing, or waits to be run.
+std::vector<HandIn> attempts_in(const fs::path& out, const AnswerFinder& finder,
+                                const Assignment& assignment);
+
+// Where an answer and its verdict are kept. Answers that are the same share both.
+fs::path keep_answer(const fs::path& out, const std::string& id, const std::string& text,
+                     OwnFiles own_files);
 
 }  // namespace kernelcraft

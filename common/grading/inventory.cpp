@@ -1,13 +1,14 @@
 #include "grading/inventory.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
 #include "grading/archive.hpp"
 #include "grading/errors.hpp"
 #include "grading/names.hpp"
+#include "grading/notebook.hpp"
+#include "runner/own_files.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +27,17 @@ ArchiveBudget download_budget() { return {500'000, std::uint64_t{16} << 30}; }
 bool is_litter(const std::string& name) {
   return name.starts_with('.') || name == "__MACOSX" || lower_case(name) == "thumbs.db" ||
          lower_case(name) == "desktop.ini";
+}
+
+bool is_source(const std::string& name) { return source_name(name) || is_header_name(name); }
+
+bool is_container(const std::string& name) {
+  return archive_suffix_length(name) > 0 || is_notebook_name(name);
+}
+
+long time_of(const fs::path& file) {
+  using namespace std::chrono;
+  return floor<seconds>(file_clock::to_sys(fs::last_write_time(file))).time_since_epoch().count();
 }
 
 Path joined(Path front, const Path& back) {
@@ -48,22 +60,22 @@ class Inventory {
       if (is_litter(name) || fs::equivalent(entry, skipped_, error)) continue;
       const Path inner = joined(path, {name});
       if (entry.is_symlink()) {
-        if (path.empty() || source_name(name) || archive_suffix_length(name) > 0) {
+        if (path.empty() || is_source(name) || is_container(name)) {
           items_.push_back({inner, false, {}, name + " is a link, and links are not followed."});
         }
       } else if (entry.is_directory()) {
-        add_label(inner, true);
+        add_label(inner);
         add_folder(entry, inner);
       } else if (entry.is_regular_file()) {
-        add_file(entry, inner);
+        add_file(entry, inner, time_of(entry));
       }
     }
   }
 
-  void add_file(const fs::path& file, const Path& path) {
-    if (archive_suffix_length(path.back()) > 0) return add_students_archive(file, path);
-    if (!source_name(path.back())) return add_label(path, false);
-    items_.push_back({path, false, file});
+  void add_file(const fs::path& file, const Path& path, long saved) {
+    if (is_container(path.back())) return add_students_container(file, path, saved);
+    items_.push_back(
+        {path, false, is_source(path.back()) ? file : fs::path(), "", 0, saved, saved});
   }
 
   void add_download(const fs::path& file) {
@@ -77,51 +89,63 @@ class Inventory {
   }
 
  private:
-  // A student who handed in no source must still be listed.
-  void add_label(Path path, bool is_folder) {
-    is_folder = is_folder || path.size() > kDeepestLabel;
-    path.resize(std::min(path.size(), kDeepestLabel));
-    if (labels_.insert(path).second) items_.push_back({std::move(path), is_folder});
+  // A student who handed in an empty folder must still be listed.
+  void add_label(const Path& path) {
+    if (path.size() <= kDeepestLabel) items_.push_back({path, true});
   }
 
-  void add_students_archive(const fs::path& file, const Path& path) {
+  void add_students_container(const fs::path& file, const Path& path, long saved) {
     const std::size_t before = items_.size();
     try {
       ArchiveBudget budget = submission_budget();
-      add_archive(file, path, budget, 1);
-      add_label(path, true);
+      add_container(file, path, saved, budget, 1);
+      items_.push_back({path, true});
     } catch (const Refusal& refusal) {
       items_.resize(before);
       items_.push_back({path, true, {}, fmt::format("{} {}.", path.back(), refusal.what())});
     }
+    for (std::size_t i = before; i < items_.size(); ++i) items_[i].arrived = saved;
+  }
+
+  void add_container(const fs::path& file, const Path& path, long saved, ArchiveBudget& budget,
+                     int depth) {
+    if (!is_notebook_name(path.back())) return add_archive(file, path, budget, depth);
+    const std::size_t before = items_.size();
+    for (const auto& [name, text] : files_in_notebook(file)) {
+      const fs::path inner = fs::path(name).lexically_normal().relative_path();
+      if (!is_source(inner.filename())) continue;
+      budget.spend(1, text.size());
+      const fs::path copy = staging_ / std::to_string(staged_++);
+      write_file(copy, text);
+      add_file(copy, joined(path, {inner.begin(), inner.end()}), saved);
+    }
+    // Its code may be in a string of Python's, which only a person can tell.
+    if (items_.size() == before) add_file({}, joined(path, {"its cells"}), saved);
   }
 
   void add_archive(const fs::path& file, const Path& path, ArchiveBudget& budget, int depth) {
     if (depth > kDeepestArchive) {
       throw Refusal(fmt::format("has archives nested over {} deep", kDeepestArchive));
     }
-    walk_archive(file, budget, [&](const Path& inner, bool is_folder, const auto& save) {
-      if (std::ranges::any_of(inner, is_litter)) return;
-      const Path whole = joined(path, inner);
-      const bool is_archive = archive_suffix_length(inner.back()) > 0;
-      if (is_folder || !(is_archive || source_name(inner.back())))
-        return add_label(whole, is_folder);
+    walk_archive(file, budget, [&](const ArchiveEntry& entry, const auto& save) {
+      if (std::ranges::any_of(entry.path, is_litter)) return;
+      const Path whole = joined(path, entry.path);
+      if (entry.is_folder) return add_label(whole);
 
       const fs::path copy = staging_ / std::to_string(staged_++);
-      save(copy);
-      if (depth > 0 && is_archive) {
-        add_archive(copy, whole, budget, depth + 1);
+      if (is_container(whole.back()) || is_source(whole.back())) save(copy);
+      if (depth > 0 && is_container(whole.back())) {
+        add_container(copy, whole, entry.saved, budget, depth + 1);
       } else {
-        add_file(copy, whole);
+        add_file(copy, whole, entry.saved);
       }
-      if (is_archive) fs::remove(copy);
+      if (is_container(whole.back())) fs::remove(copy);
     });
   }
 
   fs::path staging_;
   fs::path skipped_;
   std::size_t staged_ = 0;
-  std::set<Path> labels_;
   std::vector<Item> items_;
 };
 
@@ -134,8 +158,13 @@ std::vector<Item> take_inventory(const fs::path& source, bool is_one_submission,
   const std::string name = source.filename();
   if (fs::is_directory(source)) {
     inventory.add_folder(source, {});
-  } else if (source_name(name) || (is_one_submission && archive_suffix_length(name) > 0)) {
-    inventory.add_file(source, {name});
+  } else if (source_name(name) || is_notebook_name(name) ||
+             (is_one_submission && is_container(name))) {
+    inventory.add_file(source, {name}, time_of(source));
+    if (source_name(name)) {
+      for (const auto& [path, text] : own_files_beside(source))
+        inventory.add_file(source.parent_path() / path, {path.begin(), path.end()}, 0);
+    }
   } else {
     try {
       inventory.add_download(source);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lists what was handed in, with archives opened as if they were folders.
+// Lists what was handed in, with archives and notebooks opened as if they were folders.
 
 #include <filesystem>
 #include <string>
@@ -13,7 +13,9 @@ struct Item {
   bool is_folder = false;
   std::filesystem::path content{};  // where it can be read, if it may be a source file
   std::string refusal{};            // why it was not opened
-  long attachment = 0;              // see LmsName
+  long attachment = 0;              // see Arrival
+  long saved = 0;                   // the file's own time, in seconds from 1970
+  long arrived = 0;                 // that of the student's archive, if it was in one
 };
 
 // Sources from archives are put into `staging`. Nothing else is unpacked, no link is followed, and

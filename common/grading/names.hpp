@@ -23,14 +23,23 @@ struct SourceName {
 };
 std::optional<SourceName> source_name(const std::string& file_name);
 
+bool is_header_name(const std::string& file_name);
+bool is_notebook_name(const std::string& file_name);
+
+// Whether no answer is likely to be in a file of this name, such as a Makefile or a table.
+bool is_harmless_name(const std::string& file_name);
+
 // An entry at the top of a download: whose it is, and what they had called it.
 struct LmsName {
+  std::string platform;
   Student student;
-  std::string rest;     // empty for a folder of Moodle's
-  long attachment = 0;  // Canvas gives a later upload a higher number
+  std::string rest;  // empty for a student's folder
+  Arrival arrival{};
 };
 std::optional<LmsName> lms_name(const std::string& entry_name, bool is_folder);
 
+// `identity` tells apart students whose names come out alike.
+std::string key_for(const std::string& name, const std::string& identity);
 Student student_called(const std::string& name);
 
 }  // namespace kernelcraft

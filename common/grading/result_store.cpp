@@ -60,8 +60,12 @@ std::optional<Result> load_result(const fs::path& answer, const Grounds& grounds
     if (json.at("schema").get<int>() > kSchema) {
       throw CourseError(fmt::format("{} was written by a later Kernelcraft.", path.string()));
     }
-    if (Grounds{json.at("answer_digest"), json.at("tests_digest")} != grounds) return std::nullopt;
-    return result_from(json, answer);
+    if (json.at("answer_digest") != grounds.answer || json.at("tests_digest") != grounds.tests)
+      return std::nullopt;
+    Result result = result_from(json, answer);
+    const bool is_whole_pass = result.status() == Status::passed && !result.needs_review();
+    if (!is_whole_pass && json.value("limits", "") != grounds.limits) return std::nullopt;
+    return result;
   } catch (const Json::exception&) {
     return std::nullopt;  // it is damaged, and judging the answer again mends it
   } catch (const std::invalid_argument&) {
@@ -70,15 +74,16 @@ std::optional<Result> load_result(const fs::path& answer, const Grounds& grounds
 }
 
 void store_result(const fs::path& answer, const Grounds& grounds, const Result& result) {
-  const Json json{{"schema", kSchema},
-                  {"exercise", result.exercise},
-                  {"answer_digest", grounds.answer},
-                  {"tests_digest", grounds.tests},
-                  {"backend", name_of(result.backend)},
-                  {"device", result.device},
-                  {"seed", result.seed},
-                  {"checks", checks_json(result.checks)},
-                  {"output", result.output.substr(0, kLongestStoredText)}};
+  Json json{{"schema", kSchema},
+            {"exercise", result.exercise},
+            {"answer_digest", grounds.answer},
+            {"tests_digest", grounds.tests},
+            {"backend", name_of(result.backend)},
+            {"device", result.device},
+            {"seed", result.seed},
+            {"checks", checks_json(result.checks)},
+            {"output", result.output.substr(0, kLongestStoredText)}};
+  if (!grounds.limits.empty()) json["limits"] = grounds.limits;
   write_file(path_beside(answer), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 

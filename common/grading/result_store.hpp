@@ -1,6 +1,6 @@
 #pragma once
 
-// OUT/results: each student's answers, and the verdict on each. Every file is written whole or not
+// The verdict on each answer. Every file is written whole or not
 // at all, so a run may be killed at any moment, and several may share the folder.
 
 #include <filesystem>
@@ -13,12 +13,11 @@
 
 namespace kernelcraft {
 
-// What a verdict rests on. If either changes, it is out of date.
+// What a verdict rests on. If any of it changes, it is out of date, but a pass outlives its limits.
 struct Grounds {
   std::string answer;
   std::string tests;
-
-  bool operator==(const Grounds&) const = default;
+  std::string limits{};
 };
 
 // A digest of everything in the course that bears on an exercise's verdicts.

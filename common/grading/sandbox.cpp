@@ -91,6 +91,17 @@ Arguments mounts(const std::vector<fs::path>& shown_paths, const std::vector<fs:
   return arguments;
 }
 
+// Ubuntu 24.04 lets a program have a user namespace only if a profile says so.
+std::string apparmor_advice(const std::string& error, const std::string& bubblewrap) {
+  if (!contains(error, "uid map") && !contains(error, "RTM_NEWADDR")) return "";
+  return fmt::format(
+      "AppArmor is the likely cause, as on Ubuntu 24.04. This allows bubblewrap, and nothing "
+      "else:\n"
+      "  echo 'abi <abi/4.0>, profile bwrap {} flags=(unconfined) {{ userns, }}' |\n"
+      "    sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap\n",
+      fs::weakly_canonical(bubblewrap).string());
+}
+
 }  // namespace
 
 Sandbox Sandbox::of_bubblewrap(const Course& course, const Limits& limits,
@@ -110,8 +121,8 @@ Sandbox Sandbox::of_bubblewrap(const Course& course, const Limits& limits,
   const TempDir folder;
   const Exit trial = sandbox.run({.arguments = {"true"}, .directory = folder.path()}, {}, false);
   if (trial.succeeded()) return sandbox;
-  throw CourseError(
-      fmt::format("Bubblewrap does not work here: {}\n{}", trim(trial.output), kAdvice));
+  throw CourseError(fmt::format("Bubblewrap does not work here: {}\n{}{}", trim(trial.output),
+                                apparmor_advice(trial.output, *program), kAdvice));
 }
 
 Arguments Sandbox::wrap(const Command& command, const std::vector<fs::path>& readable,

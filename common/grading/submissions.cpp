@@ -5,6 +5,8 @@
 #include <regex>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "grading/archive.hpp"
 #include "grading/names.hpp"
 #include "support/files.hpp"
@@ -14,6 +16,7 @@ namespace kernelcraft {
 namespace {
 
 std::string without_suffix(const std::string& name) {
+  if (is_notebook_name(name)) return name.substr(0, name.rfind('.'));
   return name.substr(0, name.size() - archive_suffix_length(name));
 }
 
@@ -21,7 +24,7 @@ bool is_container(const Item& item) { return item.is_folder || item.path.size() 
 
 std::optional<LmsName> lms_name_of(const Item& item) {
   const std::string& top = item.path.front();
-  return lms_name(top, is_container(item) && archive_suffix_length(top) == 0);
+  return lms_name(top, is_container(item) && without_suffix(top) == top);
 }
 
 class Sorter {
@@ -39,46 +42,38 @@ class Sorter {
     return kGeneric.contains(lower) || finder_.is_exercise(lower);
   }
 
-  static Submissions from_lms(const std::vector<Item>& items) {
-    Submissions found{"a Canvas download"};
-    std::map<std::string, Submission> by_key;
+  Submissions from_lms(const std::vector<Item>& items) const {
+    Submissions found;
+    // Some platforms give every attempt, each with its time.
+    std::map<std::pair<std::string, std::optional<std::chrono::local_seconds>>, Submission>
+        attempts;
+    std::vector<Item> strays;
     for (Item item : items) {
       const std::optional<LmsName> name = lms_name_of(item);
       if (!name) {
-        if (!item.is_folder) found.strays.push_back(join(item.path, "/"));
+        strays.push_back(item);
         continue;
       }
-      if (!name->student.moodle_id.empty()) found.layout = "a Moodle download";
-      Submission& submission = by_key[name->student.key];
-      const bool was_late = submission.student.is_late;
-      submission.student = name->student;
-      submission.student.is_late |= was_late;
+      found.layout = fmt::format("a {} download", name->platform);
+      Submission& submission = attempts[{name->student.key, name->arrival.time}];
+      submission.sender = name->student;
+      Arrival& arrival = submission.arrival;
+      arrival.time = name->arrival.time;
+      arrival.attachment = std::max(arrival.attachment, name->arrival.attachment);
+      arrival.is_marked_late |= name->arrival.is_marked_late;
       item.path.front() = name->rest;
-      item.attachment = name->attachment;
+      item.attachment = name->arrival.attachment;
       if (name->rest.empty()) item.path.erase(item.path.begin());
       if (!item.path.empty()) submission.items.push_back(std::move(item));
     }
-    for (auto& [key, submission] : by_key) found.all.push_back(std::move(submission));
+    for (auto& [key, submission] : attempts) found.all.push_back(std::move(submission));
+    // What an instructor adds to a download, such as a file that came by mail.
+    std::ranges::move(by_owner(strays), std::back_inserter(found.all));
     return found;
   }
 
-  // Each folder or archive is a student's, and so is each file with a name of its own.
   Submissions from_folders(const std::vector<Item>& items) const {
-    Submissions found{"a folder of submissions"};
-    std::map<std::string, std::vector<Item>> by_name;
-    for (const Item& item : items) {
-      const std::string owner = is_container(item) || !item.refusal.empty()
-                                    ? without_suffix(item.path.front())
-                                    : owner_of_file(item);
-      if (owner.empty()) {
-        found.strays.push_back(item.path.front());
-        continue;
-      }
-      Item& inner = by_name[owner].emplace_back(item);
-      if (inner.path.size() > 1) inner.path.erase(inner.path.begin());
-    }
-    for (auto& [name, own] : by_name) found.all.push_back({student_called(name), std::move(own)});
-    return found;
+    return {"a folder of submissions", by_owner(items)};
   }
 
   // Nobody answers one exercise twice in two folders as readily as two students do.
@@ -86,7 +81,7 @@ class Sorter {
     return std::ranges::any_of(assignment_.exercises, [&](const AssignedExercise& each) {
       int answers = 0;
       for (const Submission& submission : found.all) {
-        if (is_generic(submission.student.name)) continue;
+        if (submission.is_stray || is_generic(submission.sender.name)) continue;
         if (finder_.choose(submission.items, each.exercise.id) && ++answers > 1) return true;
       }
       return false;
@@ -95,29 +90,51 @@ class Sorter {
 
   bool has_several_folders(const std::vector<Item>& items) const {
     std::set<std::string> folders;
+    bool has_loose_answer = false;
     for (const Item& item : items) {
       if (is_container(item) && !is_generic(item.path.front())) folders.insert(item.path.front());
-      const bool is_loose_answer = !is_container(item) && !item.content.empty() &&
-                                   finder_.is_exercise(source_name(item.path.front())->stem);
-      if (is_loose_answer) return false;
+      const std::optional<SourceName> name = source_name(item.path.front());
+      has_loose_answer |= !is_container(item) && name && finder_.is_exercise(name->stem);
     }
-    return folders.size() > 1;
+    return folders.size() > 1 && !has_loose_answer;
   }
 
  private:
+  // Each folder or archive is a student's, and so is each file with a name of its own.
+  std::vector<Submission> by_owner(const std::vector<Item>& items) const {
+    std::map<std::string, Submission> by_name;
+    for (const Item& item : items) {
+      const std::string& top = item.path.front();
+      std::string owner =
+          is_container(item) || !item.refusal.empty() ? without_suffix(top) : owner_of_file(item);
+      const bool is_stray = owner.empty();
+      if (is_stray && is_harmless_name(top)) continue;
+      if (is_stray) owner = top;
+      Submission& submission = by_name[owner];
+      submission.sender = student_called(owner);
+      submission.is_stray = is_stray;
+      Item& inner = submission.items.emplace_back(item);
+      if (inner.path.size() > 1) inner.path.erase(inner.path.begin());
+    }
+    std::vector<Submission> all;
+    all.reserve(by_name.size());
+    for (auto& [name, submission] : by_name) all.push_back(std::move(submission));
+    return all;
+  }
+
   // "alice_transpose.cu" and "alice.cu" are Alice's. "transpose.cu" is nobody's.
   std::string owner_of_file(const Item& item) const {
     const std::string& file = item.path.front();
     const std::size_t suffix = lower_case(file).rfind(".cu");
-    if (item.content.empty() || suffix == std::string::npos) return "";
+    if (!source_name(file) || suffix == std::string::npos) return "";
     if (finder_.is_exercise(source_name(file)->stem)) return "";
     std::string owner = file.substr(0, suffix);
     for (const AssignedExercise& each : assignment_.exercises) {
       const std::regex id("[-_ ]*" + replace_all(each.exercise.id, "-", "[-_ ]?") + "[-_ ]*",
                           std::regex::icase);
-      owner = std::regex_replace(owner, id, "");
+      owner = std::regex_replace(owner, id, " ");
     }
-    return owner;
+    return std::string(trim(owner));
   }
 
   const Assignment& assignment_;
@@ -145,16 +162,29 @@ std::string name_of_source(const fs::path& source) {
                                                         : without_suffix(name);
 }
 
+// Most entries have a platform's names, and no id of Canvas's has two names, as a year would.
+bool is_download(const std::vector<Item>& items) {
+  std::map<std::string, bool> entries;
+  std::map<std::string, std::string> names_by_id;
+  for (const Item& item : items) {
+    const std::optional<LmsName> name = lms_name_of(item);
+    if (name || !is_harmless_name(item.path.front())) entries[item.path.front()] = name.has_value();
+    if (!name || name->student.canvas_id.empty()) continue;
+    const Student& student = name->student;
+    if (names_by_id.emplace(student.canvas_id, student.name).first->second != student.name)
+      return false;
+  }
+  const auto named = std::ranges::count_if(entries, [](const auto& each) { return each.second; });
+  return named > 0 && 2 * named >= std::ssize(entries);
+}
+
 Submissions unsorted(std::vector<Item> items, const fs::path& source, bool is_one_submission,
                      const Sorter& sorter) {
   std::string name = name_of_source(source);
   // A folder with one folder in it is a class of one. An archive is named after its student.
   bool has_students_name = !fs::is_directory(source) && !sorter.is_generic(name);
   for (int depth = 0; !is_one_submission; ++depth) {
-    const auto is_from_lms = [](const Item& item) { return lms_name_of(item).has_value(); };
-    if (2 * std::ranges::count_if(items, is_from_lms) > std::ssize(items)) {
-      return Sorter::from_lms(items);
-    }
+    if (is_download(items)) return sorter.from_lms(items);
     Submissions several = sorter.from_folders(items);
     if ((depth == 0 && sorter.has_several_folders(items)) || sorter.has_rival_answers(several)) {
       return several;
@@ -172,9 +202,13 @@ Submissions unsorted(std::vector<Item> items, const fs::path& source, bool is_on
 Submissions sort_out(std::vector<Item> items, const fs::path& source, bool is_one_submission,
                      const Assignment& assignment, const AnswerFinder& finder) {
   Submissions found = unsorted(std::move(items), source, is_one_submission, {assignment, finder});
-  std::ranges::sort(found.all, {}, [](const Submission& each) {
-    return std::tie(each.student.name, each.student.key);
-  });
+  for (Submission& submission : found.all) {
+    std::erase_if(submission.items, [](const Item& item) {
+      return (item.is_folder && item.refusal.empty()) || is_courses_own(item);
+    });
+    for (const Item& item : submission.items)
+      submission.arrival.saved = std::max(submission.arrival.saved, item.arrived);
+  }
   return found;
 }
 

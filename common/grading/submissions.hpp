@@ -13,14 +13,15 @@
 namespace kernelcraft {
 
 struct Submission {
-  Student student;
+  Student sender;
   std::vector<Item> items;  // with paths inside the submission
+  Arrival arrival{};
+  bool is_stray = false;  // a file that belongs to nobody, and is called by its own name
 };
 
 struct Submissions {
-  std::string layout;                 // "a Canvas download"
-  std::vector<Submission> all{};      // by name
-  std::vector<std::string> strays{};  // files that belong to nobody
+  std::string layout;  // "a Canvas download"
+  std::vector<Submission> all{};
 };
 
 Submissions sort_out(std::vector<Item> items, const std::filesystem::path& source,

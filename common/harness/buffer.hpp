@@ -103,6 +103,8 @@ class Buffer {
   Fault changed_at(std::size_t index) const;
 
  private:
+  friend class Exhibit;
+
   static bool counts_as_huge(Memory memory, std::size_t bytes);
   static void compute_bytes(void* buffer, std::size_t offset, std::size_t bytes, void* into);
   void describe();

@@ -23,11 +23,18 @@ SimReport::Line worst_line(const SimReport& counts, const Measure& measure) {
       counts.lines, {}, [&](const SimReport::Line& line) { return measure(line.counts); });
 }
 
+// How far an answer is from a limit earns it partial credit.
+bool is_within(double amount, double limit) {
+  std::optional<double>& excess = session().excess;
+  if (limit > 0) excess = std::max(excess.value_or(0), amount / limit);
+  return amount <= limit;
+}
+
 // Judges the whole call, so that a stray access outside the main loop does no harm.
 Fault excess(const SimReport& counts, Traffic Counts::* kind, double factor, const char* verb,
              const char* unit) {
   const Traffic total = counts.total().*kind;
-  if (ratio(total.cost, total.ideal_cost) <= factor) return std::nullopt;
+  if (is_within(ratio(total.cost, total.ideal_cost), factor)) return std::nullopt;
   const SimReport::Line line = worst_line(counts, [&](const Counts& each) {
     return static_cast<std::int64_t>((each.*kind).cost - (each.*kind).ideal_cost);
   });
@@ -87,7 +94,7 @@ Outcome bank_passes_within(const SimReport& counts, double factor) {
 Outcome lanes_at_least(const SimReport& counts, double share) {
   const auto lanes = [](const Counts& each) { return ratio(each.active_lanes, each.instructions); };
   const Counts total = counts.total();
-  if (total.instructions == 0 || lanes(total) >= 32 * share) return {};
+  if (total.instructions == 0 || is_within(32 * share, lanes(total))) return {};
   const SimReport::Line line = worst_line(
       counts, [](const Counts& each) { return 32 * each.instructions - each.active_lanes; });
   return {fmt::format(
@@ -100,13 +107,15 @@ Outcome fills_the_gpu(const SimReport& counts, std::uint64_t least_block_threads
   if (counts.launches.empty()) return {"No kernel was launched."};
   const SimReport::Launch& largest = *std::ranges::max_element(
       counts.launches, {}, [](const auto& each) { return each.blocks * each.threads_per_block; });
-  if (largest.blocks < static_cast<std::uint64_t>(gpu().multiprocessors)) {
+  if (!is_within(gpu().multiprocessors, static_cast<double>(largest.blocks))) {
     return {fmt::format(
         "The largest launch has {}, and even this simulated GPU has {} SMs.\nA block runs on "
         "one SM, so the others stand idle.",
         counted(largest.blocks, "block"), gpu().multiprocessors)};
   }
-  if (largest.threads_per_block >= least_block_threads) return {};
+  if (is_within(static_cast<double>(least_block_threads),
+                static_cast<double>(largest.threads_per_block)))
+    return {};
   return {fmt::format(
       "The largest launch has blocks of {} threads, and needs at least {}.\nAn SM holds only so "
       "many blocks, so small ones leave it with too few warps to hide the wait for memory.",
@@ -116,7 +125,7 @@ Outcome fills_the_gpu(const SimReport& counts, std::uint64_t least_block_threads
 Outcome at_most(const SimReport& counts, std::uint64_t (*count)(const Counts&), std::uint64_t limit,
                 std::string_view what, std::string_view advice) {
   const std::uint64_t total = count(counts.total());
-  if (total <= limit) return {};
+  if (is_within(static_cast<double>(total), static_cast<double>(limit))) return {};
   const SimReport::Line line = worst_line(counts, count);
   return {fmt::format("The call makes {} {}, {} of them at {}. The limit is {}.\n{}", total, what,
                       count(line.counts), line.place, limit, advice)};

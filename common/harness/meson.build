@@ -11,6 +11,7 @@ harness_library = shared_library(
   'computed.cpp',
   'cuda_errors.cpp',
   'efficiency.cpp',
+  'exhibits.cpp',
   'gate.cpp',
   'gif.cpp',
   'given.cpp',

@@ -10,6 +10,7 @@
 #include "harness/buffer.hpp"
 #include "harness/calls.hpp"
 #include "harness/catch_cases.hpp"
+#include "harness/exhibits.hpp"
 #include "harness/gpu.hpp"
 #include "harness/large_trial.hpp"
 #include "harness/session.hpp"
@@ -72,6 +73,17 @@ Check run_large_case(const TestCase& test_case) try {
   return {test_case.kind, test_case.name, Status::skipped, *lack};
 }
 
+bool is_refereed(const TestCase& test_case) {
+  return test_case.kind == Kind::correctness && !test_case.is_large;
+}
+
+// Only the outputs count. What else a case asserts is about a call, and the referee makes none.
+void run_as_referee(const TestCase& test_case, Check& check) {
+  begin_exhibits(test_case.name, true);
+  run_case(test_case);
+  conclude(check, refutation());
+}
+
 void run_as_check(const TestCase& test_case, Check& check) {
   Session& seen = session();
   if (is_simulated() && !seen.plan.all_sizes && check.kind == Kind::speed) {
@@ -82,10 +94,12 @@ void run_as_check(const TestCase& test_case, Check& check) {
     return skip(check, kEarlierFailure);
   }
 
+  begin_exhibits(test_case.name, is_refereed(test_case));
   check = test_case.is_large ? run_large_case(test_case) : run_case(test_case);
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
   check.counts = std::exchange(seen.counted, std::nullopt);
+  check.excess = std::exchange(seen.excess, std::nullopt);
 
   // Where the simulator stopped the kernel, its own report says more than the missing result.
   const bool was_stopped = seen.device_lost && seen.sim_findings && check.kind == Kind::correctness;
@@ -114,6 +128,7 @@ std::vector<Kind> kinds_for(Purpose purpose) {
     case Purpose::profile_counted:
       return {Kind::efficiency};
     case Purpose::sanitize:
+    case Purpose::referee:
       return {Kind::correctness};
     case Purpose::check:
       break;
@@ -123,10 +138,23 @@ std::vector<Kind> kinds_for(Purpose purpose) {
   return {Kind::correctness, Kind::safety, Kind::efficiency, Kind::speed, Kind::build};
 }
 
+std::vector<Step> referees_steps(const std::vector<TestCase>& cases) {
+  std::vector<Step> steps{{{Kind::build, "starts", Status::passed}, [](Check&) {}}};
+  for (const TestCase& each : cases) {
+    if (is_refereed(each))
+      steps.push_back({{each.kind, each.name}, std::bind_front(run_as_referee, each)});
+  }
+  return steps;
+}
+
 std::vector<Step> plan_steps() {
   const Session& seen = session();
   const bool is_sanitized = seen.plan.purpose == Purpose::sanitize;
-  const std::vector<TestCase> cases = declared_cases();
+  std::vector<TestCase> cases = declared_cases();
+  std::erase_if(cases, [&](const TestCase& each) {
+    return !seen.plan.only_case.empty() && each.name != seen.plan.only_case;
+  });
+  if (seen.plan.purpose == Purpose::referee) return referees_steps(cases);
 
   std::vector<Step> steps{loading_step()};
   for (const Kind kind : kinds_for(seen.plan.purpose)) {

@@ -28,6 +28,7 @@ struct Session {
   std::optional<std::string> sim_limit;  // what the simulator could not execute
   SimReport last_call;
   std::optional<Counts> counted;  // by the check that is running
+  std::optional<double> excess;   // likewise; see Check
 
   struct Mismatch {
     std::string fault;

@@ -7,6 +7,7 @@
 
 #include "harness/buffer.hpp"
 #include "harness/calls.hpp"
+#include "harness/exhibits.hpp"
 #include "harness/large_trial.hpp"
 #include "harness/runtime_watch.hpp"
 #include "harness/session.hpp"
@@ -101,8 +102,11 @@ Fault try_against(const Adversary& adversary, Problem& problem) {
 
 Outcome answer_to(Problem&& problem) {
   profile_and_exit_if_asked(problem);
+  const Exhibit exhibit(problem);
+  if (session().plan.purpose == Purpose::referee) return {exhibit.judge()};
   if (needs_ration(problem)) return {on_shape(problem, try_with_ration(problem))};
   Fault fault = try_once(problem);
+  if (!fault) exhibit.save();
   if (fault || std::ranges::any_of(problem.buffers(), &Buffer::is_huge)) {
     return {on_shape(problem, fault)};
   }

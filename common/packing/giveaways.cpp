@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
+#include "packing/needed_files.hpp"
 #include "similarity/phrases.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -33,7 +34,7 @@ class Secrets {
       const Phrases phrases(file.content);
       for (const std::uint64_t hash : phrases.hashes()) ++starters_with[hash];
     }
-    for (const auto& [exercise, points] : assignment.exercises) {
+    for (const auto& [exercise, points, hints] : assignment.exercises) {
       const Phrases starter(copy.at(place_in_copy(exercise) / "starter.cu").content);
       const std::vector<fs::path> solutions = solutions_of(root, exercise);
       bool is_checkable = !solutions.empty();
@@ -103,6 +104,7 @@ class Censor {
 
   void blank_hints(const fs::path& path, std::string& manifest) {
     toml::table table = toml::parse(normalize_text(manifest));
+    if (!table.contains("hints")) return;
     bool has_changed = false;
     for (toml::node& node : *table["hints"].as_array()) {
       std::string& hint = node.as_string()->get();
@@ -169,10 +171,6 @@ class Censor {
 };
 
 }  // namespace
-
-fs::path place_in_copy(const Exercise& exercise) {
-  return fs::path("chapters") / exercise.chapter / exercise.id;
-}
 
 void withhold_giveaways(Bundle& copy, const fs::path& root, const Assignment& assignment,
                         const std::vector<Exercise>& exercises, PackNotes& notes) {

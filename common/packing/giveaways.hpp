@@ -22,7 +22,4 @@ void withhold_giveaways(Bundle& copy, const std::filesystem::path& root,
                         const Assignment& assignment, const std::vector<Exercise>& exercises,
                         PackNotes& notes);
 
-// Where an exercise lies in a copy. A private one lies among the others.
-std::filesystem::path place_in_copy(const Exercise& exercise);
-
 }  // namespace kernelcraft

@@ -2,6 +2,7 @@ packing_library = static_library(
   'packing',
   'bundle.cpp',
   'giveaways.cpp',
+  'needed_files.cpp',
   'pack.cpp',
   'student_copy.cpp',
   'submit.cpp',

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "packing/needed_files.hpp"
 #include "packing/packing.hpp"
 #include "packing/student_copy.hpp"
 #include "report/style.hpp"
@@ -20,7 +21,7 @@ Bundle for_platform(PackKind kind, const fs::path& root, const Assignment& assig
   }
 
   Bundle grader;
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     grader["starters/" + exercise.id + ".cu"] = copy.at(place_in_copy(exercise) / "starter.cu");
   }
   for (auto& [path, file] : copy) grader["course" / path] = std::move(file);
@@ -48,12 +49,14 @@ void pack(const Course& course, const Assignment& assignment, PackKind kind, con
   }
 
   PackNotes notes;
+  const bool is_for_students = kind == PackKind::student || kind == PackKind::github;
   const Bundle bundle =
-      for_platform(kind, course.root, assignment, student_copy(course.root, assignment, notes));
+      for_platform(kind, course.root, assignment,
+                   student_copy(course.root, assignment, notes, !is_for_students));
   write_bundle(bundle, target);
 
   // Students never see a grader's files.
-  if (kind == PackKind::student || kind == PackKind::github) {
+  if (is_for_students) {
     for (const std::string& note : notes.withheld) show(fmt::format("Withheld: {}\n", note));
   }
   for (const std::string& warning : notes.warnings) notify("warning: " + warning);

@@ -3,14 +3,18 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <array>
 #include <regex>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
+#include "grading/published.hpp"
+#include "packing/needed_files.hpp"
 #include "runner/calibration.hpp"
+#include "runner/own_files.hpp"
+#include "similarity/tokens.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "workspace/starters.hpp"
@@ -18,47 +22,54 @@
 namespace kernelcraft {
 namespace {
 
-// Named one by one, so that nothing else that an instructor keeps in the course can get out.
-constexpr std::array kHandedOut{".clang-format", ".devcontainer", ".gitattributes", "LICENSE",
-                                "chapters",      "common",        "course",         "docs",
-                                "meson.build",   "meson.options", "tools"};
-
-// Any other .cu in an exercise's folder is a peer, which only `bench` uses, or someone's attempt.
-bool is_needed(const Exercise& exercise, const fs::path& file) {
-  const std::string name = file.filename();
-  return file.extension() != ".cu" || name == "starter.cu" || name == "baseline.cu" ||
-         name == "fixtures.cu" || std::ranges::count(exercise.sources, name) > 0;
+// The course's own, and of the instructor's only those that are assigned.
+std::vector<Exercise> exercises_for(const fs::path& root, const Assignment& assignment) {
+  std::vector<Exercise> exercises = all_exercises(root);
+  std::erase_if(exercises, [&](const Exercise& exercise) {
+    const auto is_this = [&](const AssignedExercise& each) {
+      return each.exercise.id == exercise.id;
+    };
+    return !is_published(root, exercise) && std::ranges::none_of(assignment.exercises, is_this);
+  });
+  return exercises;
 }
 
-// Of the private exercises, only those that are assigned.
-std::vector<Exercise> add_exercises(Bundle& copy, const fs::path& root,
-                                    const Assignment& assignment) {
-  std::vector<Exercise> exercises = all_exercises(root);
-  std::erase_if(exercises, [](const Exercise& exercise) { return !exercise.tree.empty(); });
-  for (const auto& [exercise, points] : assignment.exercises) {
-    if (exercise.tree.empty()) continue;
-    exercises.push_back(exercise);
-    add_from_disk(copy, exercise.folder, place_in_copy(exercise));
-    for (const char* name : {"README.md", "figures", "support"}) {
-      const fs::path source = exercise.folder.parent_path() / name;
-      if (fs::exists(source))
-        add_from_disk(copy, source, place_in_copy(exercise).parent_path() / name);
-    }
+// Written afresh, without the comments and with only so many hints.
+void rewrite_manifest(std::string& manifest, std::size_t hints) {
+  toml::table table = toml::parse(normalize_text(manifest));
+  if (toml::array* all = table["hints"].as_array()) all->truncate(hints);
+  std::ostringstream text;
+  text << table << '\n';
+  manifest = text.str();
+}
+
+// Students read the starter and what it includes. The comments of the rest may be for the staff.
+void remove_staff_comments(Bundle& copy, const Exercise& exercise, bool is_own_chapter) {
+  const fs::path place = place_in_copy(exercise);
+  std::set<fs::path> for_students;
+  for (std::vector<fs::path> open{place / "starter.cu", place / "api.hpp"}; !open.empty();) {
+    const fs::path path = open.back().lexically_normal();
+    open.pop_back();
+    if (!copy.contains(path) || !for_students.insert(path).second) continue;
+    for (const std::string& name : quoted_includes(copy.at(path).content))
+      open.push_back(path.parent_path() / name);
   }
-  for (const Exercise& exercise : exercises) {
-    const fs::path place = place_in_copy(exercise);
-    copy[place / "starter.cu"].content = published_starter(root, exercise);
-    std::erase_if(copy, [&](const auto& each) {
-      return lies_in(each.first, place) && !is_needed(exercise, each.first);
-    });
+  for (const std::string& name : exercise.sources) for_students.insert(place / name);
+  for (auto& [path, file] : copy) {
+    const fs::path kind = path.extension();
+    const bool is_source =
+        kind == ".cpp" || kind == ".hpp" || kind == ".h" || kind == ".cu" || kind == ".cuh";
+    const bool is_its_own =
+        lies_in(path, place) || (is_own_chapter && lies_in(path, place.parent_path() / "support"));
+    if (is_source && is_its_own && !for_students.contains(path))
+      file.content = without_comments(file.content);
   }
-  return exercises;
 }
 
 void add_calibration(Bundle& copy, const fs::path& root, const Assignment& assignment,
                      PackNotes& notes) {
   std::vector<std::string> unmeasured;
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     if (read_calibration(root, exercise.id).empty() && exercise.min_speedup)
       unmeasured.push_back(exercise.id);
   }
@@ -75,26 +86,27 @@ void add_calibration(Bundle& copy, const fs::path& root, const Assignment& assig
 // Written afresh, since the instructor's file may have comments that are not for students.
 std::string assignment_text(const Assignment& assignment) {
   toml::array entries;
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     entries.push_back(toml::table{{"id", exercise.id},
                                   {"correctness", points.correctness},
                                   {"speed", points.speed},
                                   {"gold", points.gold}});
   }
+  toml::table table{
+      {"schema", 1},
+      {"title", assignment.title},
+      {"without_gpu", assignment.without_gpu == WithoutGpu::pending ? "pending" : "efficiency"},
+      {"exercise", entries}};
   std::ostringstream text;
-  text << toml::table{{"schema", 1},
-                      {"title", assignment.title},
-                      {"without_gpu",
-                       assignment.without_gpu == WithoutGpu::pending ? "pending" : "efficiency"},
-                      {"exercise", entries}}
-       << '\n';
+  if (assignment.due) text << "due = " << assignment.due->text << '\n';
+  text << table << '\n';
   return text.str();
 }
 
 std::string front_page(const fs::path& root, const Assignment& assignment) {
   std::vector<std::string> rows;
   rows.reserve(assignment.exercises.size());
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     rows.push_back(fmt::format("| [`{}`]({}/README.md) | {} | {:g} | {:g} | {:g} |", exercise.id,
                                place_in_copy(exercise).string(), exercise.title, points.correctness,
                                points.speed, points.gold));
@@ -128,20 +140,24 @@ void unlink_absent(Bundle& copy, const fs::path& root) {
 
 }  // namespace
 
-Bundle student_copy(const fs::path& root, const Assignment& assignment, PackNotes& notes) {
+Bundle student_copy(const fs::path& root, const Assignment& assignment, PackNotes& notes,
+                    bool with_hidden_cases) {
   Bundle copy;
-  for (const char* name : kHandedOut) {
-    if (fs::exists(root / name)) add_from_disk(copy, root / name, name);
+  add_course_files(copy, root);
+  const std::vector<Exercise> exercises = exercises_for(root, assignment);
+  add_exercise_files(copy, exercises, with_hidden_cases);
+  for (const Exercise& exercise : exercises) {
+    const auto assigned =
+        std::ranges::find(assignment.exercises, exercise.id,
+                          [](const AssignedExercise& each) { return each.exercise.id; });
+    const bool is_assigned = assigned != assignment.exercises.end();
+    const fs::path place = place_in_copy(exercise);
+    copy[place / "starter.cu"].content = published_starter(root, exercise);
+    rewrite_manifest(copy.at(place / "exercise.toml").content,
+                     is_assigned ? assigned->hints : exercise.hints.size());
+    if (is_assigned) remove_staff_comments(copy, exercise, !is_published(root, exercise));
   }
-  const std::vector<Exercise> exercises = add_exercises(copy, root, assignment);
   withhold_giveaways(copy, root, assignment, exercises, notes);
-  for (const auto& [exercise, points] : assignment.exercises) {
-    if (exercise.baseline() == exercise.starter() || points.correctness == 0) continue;
-    notes.warnings.push_back(
-        fmt::format("The test of {} needs its baseline.cu, which computes the right result. Handed "
-                    "in, that may earn the points for correctness.",
-                    exercise.id));
-  }
   add_calibration(copy, root, assignment, notes);
 
   copy["assignment.toml"] = {assignment_text(assignment)};

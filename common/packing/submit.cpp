@@ -7,6 +7,7 @@
 #include "packing/packing.hpp"
 #include "report/verdict.hpp"
 #include "runner/backends.hpp"
+#include "runner/own_files.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workspace/starters.hpp"
@@ -19,9 +20,11 @@ int submit(const Course& course, const Assignment& assignment, const fs::path& z
     throw CourseError(fmt::format("{} must end in .zip.", zip.string()));
   const Workspace workspace = Workspace::of(course.root);
   Bundle answers;
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     const fs::path file = workspace.file_of(exercise);
-    if (fs::exists(file)) answers[file.filename()] = {read_file(file)};
+    if (!fs::exists(file)) continue;
+    answers[file.filename()] = {read_file(file)};
+    for (const auto& [path, text] : own_files_beside(file)) answers[path] = {text};
   }
   if (answers.empty()) {
     const Exercise& first = assignment.exercises.front().exercise;
@@ -36,7 +39,7 @@ int submit(const Course& course, const Assignment& assignment, const fs::path& z
   const Style style = Style::for_descriptor(STDOUT_FILENO);
   Status overall = Status::passed;
   std::string summary;
-  for (const auto& [exercise, points] : assignment.exercises) {
+  for (const auto& [exercise, points, hints] : assignment.exercises) {
     const fs::path file = workspace.file_of(exercise);
     Status status = Status::failed;
     std::string remark = fmt::format("  There is no {}.", shown(file));

@@ -75,6 +75,12 @@ inline constexpr const char* kSimulatedSafety = "has no races or bad accesses (s
 // The name of the check that a result has only if it failed: memory ran out through a leak.
 inline constexpr const char* kFreesItsMemory = "frees the memory that it allocates";
 
+// The name of the check that a result has only if it failed: the referee found other outputs.
+inline constexpr const char* kConfirmedOutputs = "leaves the outputs that its test reported";
+
+// The name of the check that a result has only if the answer was stopped at a grader's limit.
+inline constexpr const char* kWithinLimits = "stays within the grader's limits";
+
 struct Check {
   Kind kind = Kind::build;
   std::string name;
@@ -84,6 +90,8 @@ struct Check {
   std::optional<Counts> counts{};  // what an efficiency check counted
   bool is_advice = false;          // skipped, because a measured time decides instead
   bool needs_review = false;       // skipped, because the simulator could not execute the answer
+  std::optional<double>
+      excess{};  // of an efficiency check: its worst count over that count's limit
 };
 
 }  // namespace kernelcraft

@@ -13,12 +13,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speed, shape, baseline, answer, plain_referen
                                    fastest_reference, peer, required, gold, throughput, roofline,
                                    implausible, repeats, flips, lowest_speedup, highest_speedup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, kind, name, status, message, speed, counts, is_advice,
-                                   needs_review)
+                                   needs_review, excess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReferenceSpeedups, plain, fastest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capability, number, is_exact)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, purpose, backend, token, seed, capability, all_sizes,
                                    exercise_folder, answer, baseline, references, peer, min_speedup,
-                                   calibration, repeats, observes, has_newer_feature)
+                                   calibration, repeats, observes, has_newer_feature, only_case,
+                                   exhibits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Event, type, text, checks, observation)
 
 namespace {

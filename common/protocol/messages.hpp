@@ -25,6 +25,7 @@ enum class Purpose {
   profile,          // one call on the timed problem, for a profiler
   profile_counted,  // the same on the problem that the simulator counts
   sanitize,         // the small correctness cases on bare buffers, for compute-sanitizer
+  referee,          // the same cases without the answer, on the outputs that it left as exhibits
 };
 
 // What the references gain over the baseline on one GPU.
@@ -57,6 +58,8 @@ struct Plan {
   CalibratedSpeedups calibration;
   int repeats = 1;
   bool observes = false;  // an Observation is wanted
+  std::string only_case;  // if it is not empty, the other test cases are left out
+  std::string exhibits;   // a folder for the answer's outputs, if a referee is to see them
 };
 
 struct Event {

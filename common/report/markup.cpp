@@ -1,26 +1,42 @@
 #include "report/markup.hpp"
 
-#include "report/unicode.hpp"
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
 
-bool is_forbidden(char32_t code) {
-  const bool is_control =
-      (code < ' ' && code != '\n' && code != '\t') || (code >= 0x7F && code < 0xA0);
-  const bool turns_text_round =
-      (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return is_control || turns_text_round || code == 0xFFFE || code == 0xFFFF;
+constexpr std::string_view kReplacement = "\uFFFD";
+
+// Control characters, those that turn text round, and those that XML forbids.
+std::vector<std::string> forbidden_characters() {
+  constexpr std::pair<int, int> kRanges[] = {{0, 8},           {0xB, 0x1F},      {0x7F, 0x9F},
+                                             {0x202A, 0x202E}, {0x2066, 0x2069}, {0xFFFE, 0xFFFF}};
+  std::vector<std::string> characters;
+  for (const auto& [first, last] : kRanges) {
+    for (int code = first; code <= last; ++code) {
+      characters.push_back(nlohmann::json::parse(fmt::format(R"("\u{:04x}")", code)));
+    }
+  }
+  return characters;
 }
+
+bool is_plain(char letter) { return (letter >= ' ' && letter < 0x7F) || letter == '\n'; }
 
 }  // namespace
 
 std::string clean(std::string_view text) {
-  std::u32string characters = decode_utf8(text);
-  for (char32_t& code : characters) {
-    if (is_forbidden(code)) code = kReplacement;
-  }
-  return encode_utf8(characters);
+  using nlohmann::json;
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+  static const std::vector<std::string> kForbidden = forbidden_characters();
+  for (const std::string& each : kForbidden)
+    valid = replace_all(std::move(valid), each, kReplacement);
+  return valid;
 }
 
 std::string markup(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Late penalties, extensions and overrides: what a person decides, and regrading leaves alone.
+// Penalties, extensions, excuses, teams and overrides: what a person decides, and regrading leaves
+// alone.
 
 #include <map>
 #include <optional>
@@ -17,18 +18,25 @@ struct Adjustment {
   double extension_days = 0;
   std::optional<double> score{};
   std::map<std::string, double> exercise_scores{};
+  bool is_excused = false;
+  std::vector<std::string> submissions{};  // the labels of those that are this student's
   std::string note{};
 };
 
+struct Team {
+  std::string name;
+  std::vector<std::string> members;
+};
+
 struct Adjustments {
-  std::filesystem::path file;
+  std::filesystem::path file{};  // empty if there is none
   double percent_per_day = 0;
+  bool best_attempt_counts = false;    // or else the latest
+  std::vector<std::string> ignored{};  // the labels of submissions that are no student's
   std::vector<Adjustment> students{};
+  std::vector<Team> teams{};
 };
 
 Adjustments read_adjustments(const std::filesystem::path& path, const Assignment& assignment);
-
-// Throws, and changes nothing, unless each entry names exactly one student, and no two the same.
-void adjust(Gradebook& gradebook, const Adjustments& adjustments);
 
 }  // namespace kernelcraft::returns

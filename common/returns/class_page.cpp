@@ -4,13 +4,16 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "report/style.hpp"
+#include "returns/escape.hpp"
 #include "returns/plain_page.hpp"
-#include "returns/spreadsheets.hpp"
 #include "returns/wording.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace kernelcraft::returns {
 namespace {
@@ -19,7 +22,7 @@ constexpr std::size_t kMostFailures = 15;
 constexpr std::size_t kLeaders = 10;
 
 Html link_to(const Student& student) {
-  return Html::element("a", student.name,
+  return Html::element("a", name_with_id(student),
                        {{"href", "students/" + student.key + "/feedback.html"}, {"class", "name"}});
 }
 
@@ -56,9 +59,11 @@ Html spread_of(const Gradebook& gradebook) {
   }
   Html html =
       Html::element("p", fmt::format("Students: {}. Final: {}. With points pending: {}. Waiting "
-                                     "for a rerun: {}. Nothing handed in: {}.",
+                                     "for a rerun: {}. Held back: {}. Nothing handed in: {}. "
+                                     "Excused: {}. Graded in the roster: {}.",
                                      gradebook.grades.size(), statuses["final"],
-                                     statuses["pending"], statuses["rerun"], statuses["missing"]));
+                                     statuses["pending"], statuses["rerun"], statuses["held"],
+                                     statuses["missing"], statuses["excused"], statuses["kept"]));
   if (scores.empty()) return html;
 
   std::ranges::sort(scores);
@@ -83,13 +88,50 @@ Html flags_of(const Gradebook& gradebook) {
     for (const Mark& mark : grade.marks) {
       for (const std::string& flag : mark.for_review)
         rows.push_back({link_to(grade.student), mark.exercise, flag});
-      if (awaits_rerun(mark))
+      if (mark.needs_rerun())
         rows.push_back({link_to(grade.student), mark.exercise, "Waits for a rerun. " + mark.note});
     }
   }
   if (rows.empty()) return Html::element("p", "Nothing is flagged.");
   return Html::element("p", "A flag is for you to judge. It has changed no grade.") +=
          html_table({"Student", "Exercise", "Why"}, rows);
+}
+
+Html attention_of(const Gradebook& gradebook) {
+  Html html;
+  for (const std::string& notice : gradebook.notices) html += Html::element("p", notice);
+  HtmlRows rows;
+  for (const auto& [grade, reason] : left_out(gradebook))
+    rows.push_back({link_to(grade->student), reason});
+  if (!rows.empty()) html += html_table({"Left out of the imports", "Why"}, rows);
+  return html;
+}
+
+Html listing_of(const std::string& whose, const fs::path& file) {
+  constexpr std::size_t kLongestListing = 20'000;
+  return Html::element("div",
+                       Html::element("h3", whose) +
+                           Html::element("pre", shortened(read_file(file), kLongestListing)));
+}
+
+// Each pair of files once, however many students have them.
+Html likenesses_of(const Gradebook& gradebook) {
+  std::set<std::pair<fs::path, fs::path>> seen;
+  Html html;
+  for (const Grade& grade : gradebook.grades) {
+    for (const Mark& mark : grade.marks) {
+      if (!mark.likeness || !seen.insert(std::minmax(mark.answer, mark.likeness->file)).second)
+        continue;
+      const std::string name = name_with_id(grade.student);
+      const Html pair =
+          listing_of(name, mark.answer) + listing_of(mark.likeness->whose, mark.likeness->file);
+      html += Html::element(
+          "details", Html::element("summary", fmt::format("{}: {} and {}", mark.exercise, name,
+                                                          mark.likeness->whose)) +
+                         Html::element("div", pair, {{"class", "pair"}}));
+    }
+  }
+  return html;
 }
 
 Html failures_of(const Gradebook& gradebook) {
@@ -138,12 +180,14 @@ std::optional<Html> leaders_of(const Gradebook& gradebook, bool is_anonymous) {
 }
 
 Html students_of(const Gradebook& gradebook) {
-  std::vector<Html> headings{"Student", "Score"};
+  std::vector<Html> headings{"Student", "Section", "Score", "Days late"};
   for (const AssignedExercise& assigned : gradebook.assignment.exercises)
     headings.emplace_back(assigned.exercise.id);
   HtmlRows rows;
   for (const Grade& grade : gradebook.grades) {
-    rows.push_back({link_to(grade.student), score_text(gradebook.assignment, grade)});
+    rows.push_back({link_to(grade.student), grade.student.section,
+                    score_text(gradebook.assignment, grade),
+                    grade.days_late > 0 ? points_text(grade.days_late) : ""});
     for (const Mark& mark : grade.marks) {
       const bool is_missing = mark.state == Mark::State::missing && !mark.overridden;
       rows.back().push_back(
@@ -156,10 +200,13 @@ Html students_of(const Gradebook& gradebook) {
 }  // namespace
 
 std::string class_html(const Gradebook& gradebook, bool is_anonymous) {
-  Html body = section("Scores", spread_of(gradebook));
+  Html body;
+  if (const Html attention = attention_of(gradebook); !attention.empty())
+    body += section("Before you import", attention);
+  body += section("Scores", spread_of(gradebook));
   body += section("For review", flags_of(gradebook));
-  if (const auto left_out = not_imported(gradebook))
-    body += section("Not imported", Html::element("pre", *left_out));
+  if (const Html pairs = likenesses_of(gradebook); !pairs.empty())
+    body += section("Flagged code, side by side", pairs);
   body += section("Commonest failures", failures_of(gradebook));
   if (const auto leaders = leaders_of(gradebook, is_anonymous))
     body += section("Fastest answers", *leaders);

@@ -1,12 +1,43 @@
 #pragma once
 
+// Gives each student one identity, and all that was handed in under any of its labels.
+
+#include <vector>
+
 #include "grading/gradebook.hpp"
+#include "grading/submissions.hpp"
+#include "returns/adjustments.hpp"
 #include "returns/roster.hpp"
 
 namespace kernelcraft::returns {
 
-// Gives submissions the ids of their students, adds a row for each student who handed in nothing,
-// and flags what does not match one to one.
-void enrol(Gradebook& gradebook, const Roster& roster);
+// Something that was handed in, and may be a student's without our knowing.
+struct Unclaimed {
+  const HandIn* attempt;
+  std::string problem;
+};
+
+struct Member {
+  Student student;
+  const Enrolled* row = nullptr;  // of the roster
+  std::vector<const HandIn*> attempts{};
+  std::vector<Unclaimed> unclaimed{};
+  Adjustment adjustment{};
+  std::string not_enrolled{};  // see Grade
+};
+
+struct Enrolment {
+  std::vector<Member> members;  // by name
+  std::vector<std::string> strays;
+};
+
+// It points into its arguments. Throws CourseError unless each name in the adjustments fits exactly
+// one student, and no two entries the same.
+Enrolment enrol(const Assignment& assignment, const std::vector<HandIn>& attempts,
+                const Roster& roster, const Adjustments& adjustments);
+
+// A Moodle worksheet says how late the submissions are that were downloaded with it.
+void note_lateness(std::vector<Submission>& batch, const Assignment& assignment,
+                   const Roster& roster);
 
 }  // namespace kernelcraft::returns

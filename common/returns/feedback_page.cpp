@@ -18,7 +18,7 @@ std::string feedback_html(const Assignment& assignment, const Grade& grade) {
   Html body = Html::element("p", feedback_on(assignment, grade));
   body += html_table({"Exercise", "Points", "Outcome"}, rows);
   body += details;
-  return plain_page(assignment.title + ": " + grade.student.name, body);
+  return plain_page(assignment.title + ": " + name_with_id(grade.student), body);
 }
 
 }  // namespace kernelcraft::returns

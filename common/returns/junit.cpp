@@ -14,7 +14,7 @@ namespace {
 // The element that says what went wrong. Empty for a pass.
 std::string_view element_for(const Mark& mark) {
   if (has_passed(mark)) return "";
-  if (awaits_rerun(mark)) return "error";
+  if (!has_score(mark)) return "error";
   const bool was_not_run =
       mark.state == Mark::State::graded && mark.result->status() == Status::skipped;
   return was_not_run && !mark.overridden ? "skipped" : "failure";

@@ -18,6 +18,9 @@ constexpr std::string_view kStyle = R"(
   tr > :last-child { padding-right: 0; }
   .unbroken, .marks td + td { white-space: nowrap; }
   .name { display: inline-block; width: max-content; max-width: min(20em, 30vw); }
+  .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 0 1em; }
+  .pair > div { min-width: 0; }
+  .pair pre { white-space: pre; overflow: auto; max-height: 40em; }
   .failed { color: var(--bad); }
   .bar { height: 1.4em; width: calc(var(--share) * min(25em, 25vw)); background: var(--accent); }
   .marks { font-size: 0.875em; }
@@ -36,8 +39,7 @@ Html unbroken(std::string_view text) {
 }
 
 bool has_failed(const Mark& mark) {
-  return mark.state == Mark::State::refused ||
-         (mark.state == Mark::State::graded && mark.result->first_failure() != nullptr);
+  return mark.state == Mark::State::graded && mark.result->first_failure() != nullptr;
 }
 
 Html marked_if_failed(const Mark& mark, const Html& content) {

@@ -11,7 +11,7 @@ namespace kernelcraft::returns {
 // Short text that a narrow table must keep on one line.
 Html unbroken(std::string_view text);
 
-// Whether an answer was handed in, and failed a check or could not be opened.
+// Whether an answer was handed in and failed a check.
 bool has_failed(const Mark& mark);
 
 // In red, unless the instructor has set the score.

@@ -29,10 +29,8 @@ std::string dump(const Json& json) { return json.dump(2) + "\n"; }
 std::string gradescope_json(const Assignment& assignment, const Grade& grade) {
   Json results{{"output", share_of_text(grade, feedback_on(assignment, grade))},
                {"output_format", "text"}};
-  // Any score here would be recorded, and Gradescope adds up the tests' if there is no total.
-  if (grade.needs_rerun()) return dump(results);
-
-  results["score"] = rounded(grade.score());
+  // Any number here would be recorded, so what has no score gets none. The tests must be there.
+  if (grade.has_score()) results["score"] = rounded(grade.score());
   for (const Mark& mark : grade.marks) {
     results["tests"].push_back({{"name", mark.exercise},
                                 {"score", rounded(mark.score())},
@@ -41,6 +39,7 @@ std::string gradescope_json(const Assignment& assignment, const Grade& grade) {
                                 {"output", share_of_text(grade, feedback_on(mark))},
                                 {"output_format", "text"},
                                 {"visibility", "visible"}});
+    if (!has_score(mark)) results["tests"].back().erase("score");
     if (const std::optional<double> speedup = ranked_speedup(mark)) {
       results["leaderboard"].push_back(
           {{"name", mark.exercise + " speedup"}, {"value", rounded(*speedup)}, {"order", "desc"}});
@@ -55,9 +54,9 @@ std::string prairielearn_json(const Assignment& assignment, const Grade& grade) 
         return mark.state == Mark::State::graded || mark.overridden;
       });
   // This costs the student no attempt.
-  if (grade.needs_rerun() || has_nothing) {
+  if (!grade.has_score() || has_nothing) {
     Json errors = Json::array();
-    if (grade.needs_rerun()) errors.push_back(share_of_text(grade, feedback_on(assignment, grade)));
+    if (!grade.has_score()) errors.push_back(share_of_text(grade, feedback_on(assignment, grade)));
     for (const Mark& mark : grade.marks) {
       if (mark.state != Mark::State::graded)
         errors.push_back(share_of_text(grade, mark.exercise + ". " + feedback_on(mark)));

@@ -2,14 +2,17 @@
 
 #include <set>
 
+#include "grading/stored_json.hpp"
+#include "report/markup.hpp"
 #include "returns/class_page.hpp"
-#include "returns/enrolment.hpp"
 #include "returns/feedback_page.hpp"
+#include "returns/imports.hpp"
 #include "returns/junit.hpp"
 #include "returns/platform_json.hpp"
 #include "returns/spreadsheets.hpp"
 #include "returns/summary.hpp"
-#include "support/error.hpp"
+#include "returns/wording.hpp"
+#include "runner/own_files.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -42,37 +45,52 @@ void write_student_files(const Gradebook& gradebook, const fs::path& students) {
     const fs::path folder = students / grade.student.key;
     folders.insert(folder);
     for (const StudentFile& file : kStudentFiles) {
-      write_file(folder / file.name, file.render(gradebook.assignment, grade));
+      update_file(folder / file.name, file.render(gradebook.assignment, grade));
     }
   }
   remove_other_students(students, folders);
 }
 
-Roster roster_of(const ReturnOptions& options) {
-  if (!options.roster) return {};
-  for (const char* name : {"grades.csv", "canvas-import.csv", "moodle-import.csv"}) {
-    if (std::error_code none; !fs::equivalent(options.out / name, *options.roster, none)) continue;
-    throw CourseError(options.roster->string() +
-                      " is the roster, and would be replaced. Move it elsewhere.");
+// Copies of the answers that count, under names that a person can find.
+void write_results(const Gradebook& gradebook, const fs::path& results) {
+  for (const Grade& grade : gradebook.grades) {
+    for (const Mark& mark : grade.marks) {
+      if (mark.answer.empty()) continue;
+      const fs::path folder = results / grade.student.key;
+      const fs::path verdict = mark.exercise + ".json";
+      OwnFiles files = own_files_beside(mark.answer);
+      files[mark.answer.filename()] = read_file(mark.answer);
+      if (mark.result) files[verdict] = read_file(mark.answer.parent_path() / verdict);
+      if (!mark.result) fs::remove(folder / verdict);
+      // Two answers of one student may disagree on whether a name is a file's or a folder's.
+      try {
+        for (const auto& [path, text] : files) update_file(folder / path, text);
+      } catch (const CourseError&) {
+        update_file(folder / mark.answer.filename(), files[mark.answer.filename()]);
+      }
+    }
   }
-  return read_roster(*options.roster);
+}
+
+std::optional<std::string> not_imported(const Gradebook& gradebook) {
+  std::string text;
+  for (const auto& [grade, reason] : left_out(gradebook))
+    text += clean(fmt::format("{} {}\n", name_with_id(grade->student), reason));
+  if (text.empty()) return std::nullopt;
+  return "These students are in no import file.\n\n" + text;
 }
 
 }  // namespace
 
-ReturnInputs read_inputs(const Assignment& assignment, const ReturnOptions& options) {
-  ReturnInputs inputs{roster_of(options)};
-  if (options.adjustments) inputs.adjustments = read_adjustments(*options.adjustments, assignment);
-  return inputs;
-}
+Returned write_returns(Gradebook& gradebook, const ReturnInputs& inputs,
+                       const ReturnOptions& options) {
+  const std::optional<Standings> before = load_standings(options.out);
+  const Imports imports(gradebook, inputs.roster, inputs.column,
+                        before ? before->exported : std::map<std::string, Exported>());
+  const Standings now = standings_of(gradebook, imports.exported());
+  // First, so that no import exists whose grades a later run would take for somebody else's.
+  store_standings(options.out, now);
 
-void apply_roster_and_adjustments(Gradebook& gradebook, const ReturnInputs& inputs) {
-  if (!inputs.roster.students.empty()) enrol(gradebook, inputs.roster);
-  if (inputs.adjustments) adjust(gradebook, *inputs.adjustments);
-}
-
-std::vector<fs::path> write_returns(const Gradebook& gradebook, const Roster& roster,
-                                    const ReturnOptions& options) {
   std::vector<fs::path> written;
   // A file that has nothing to say is removed, or an old import could be taken for a new one.
   const auto offer = [&](const char* name, const std::optional<std::string>& content) {
@@ -86,8 +104,8 @@ std::vector<fs::path> write_returns(const Gradebook& gradebook, const Roster& ro
   };
 
   offer("grades.csv", grades_csv(gradebook));
-  offer("canvas-import.csv", canvas_import(gradebook, roster));
-  offer("moodle-import.csv", moodle_import(gradebook, roster));
+  offer("canvas-import.csv", imports.for_canvas());
+  offer("moodle-import.csv", imports.for_moodle());
   offer("not-imported.txt", not_imported(gradebook));
   offer("class.html", class_html(gradebook, options.anonymous));
   offer("leaderboard.html", leaderboard_html(gradebook, options.anonymous));
@@ -95,7 +113,8 @@ std::vector<fs::path> write_returns(const Gradebook& gradebook, const Roster& ro
   write_file(options.out / "summary.md", summary_markdown(gradebook));
   write_student_files(gradebook, options.out / "students");
   written.push_back(options.out / "students");
-  return written;
+  write_results(gradebook, options.out / "results");
+  return {written, before ? changes_between(*before, now) : std::vector<std::string>()};
 }
 
 }  // namespace kernelcraft

@@ -30,7 +30,7 @@ std::string summary_of_class(const Gradebook& gradebook) {
   }
   text += "\n" + rule + "\n";
   for (const Grade& grade : gradebook.grades) {
-    text += fmt::format("| {} | {} |", markdown(grade.student.name),
+    text += fmt::format("| {} | {} |", markdown(name_with_id(grade.student)),
                         score_text(gradebook.assignment, grade));
     for (const Mark& mark : grade.marks) text += fmt::format(" {} |", score_text(mark));
     text += "\n";

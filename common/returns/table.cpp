@@ -5,8 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "report/unicode.hpp"
+#include "grading/names.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace kernelcraft::returns {
@@ -69,7 +70,7 @@ std::size_t rows_in_agreement(const Parse& parse) {
 
 Parse split_by_best_separator(std::string_view text) {
   if (text.starts_with("sep=") && text.size() > 5 && text[5] == '\n') {
-    return split(text.substr(6), text[4], 2);
+    return split(text.substr(6), text[4], 1);  // spreadsheets do not show that line
   }
   // Names have commas in them, so a comma must do better than the others.
   Parse best = split(text, '\t', 1);
@@ -91,18 +92,50 @@ void square_off(std::vector<Row>& rows) {
   }
 }
 
+std::string workbook_as_csv(const fs::path& course_root, const fs::path& workbook) {
+  const TempDir folder;
+  const fs::path table = folder.path() / "sheet.csv";
+  // The reader goes by the ending, in lower case.
+  const fs::path link = folder.path() / ("workbook" + lower_case(workbook.extension()));
+  write_file(link, read_file(workbook));
+  const Exit exit = run({.arguments = {"bash", course_root / "tools/workbook-to-csv", link, table},
+                         .time_limit = Seconds(900)});
+  if (!exit.succeeded()) {
+    throw CourseError(fmt::format("{} cannot be read as a workbook. Save the sheet as CSV.\n{}",
+                                  workbook.string(), printable(trim(exit.output))));
+  }
+  return read_file(table);
+}
+
 }  // namespace
 
-std::vector<Row> read_table(const fs::path& path) {
+std::string text_of_table(const fs::path& course_root, const fs::path& path,
+                          const std::string& encoding) {
   if (std::error_code none;
       fs::is_regular_file(path, none) && fs::file_size(path) > kLargestBytes) {
     throw CourseError(
         fmt::format("{} is larger than the limit of 16 MiB for a table.", path.string()));
   }
-  const std::string text = decode_saved_text(read_file(path));
+  const std::string kind = lower_case(path.extension());
+  if (kind == ".xlsx" || kind == ".xls" || kind == ".ods")
+    return normalize_text(workbook_as_csv(course_root, path));
+
+  const DecodedText decoded = encoding.empty()
+                                  ? decode_text(normalize_text(read_file(path)), "UTF-8")
+                                  : decode_text(read_file(path), encoding);
+  const std::string text = normalize_text(decoded.text);
   if (text.find('\0') != std::string::npos) {
     throw CourseError(fmt::format("{} is not a text file. Save the sheet as CSV.", path.string()));
   }
+  if (decoded.is_whole) return text;
+  throw CourseError(fmt::format(
+      "{}:{}: this line is not {}. Save the sheet as \"CSV UTF-8\" or as xlsx, or name its "
+      "encoding: --encoding windows-1252 for Excel in western Europe and the Americas, or "
+      "--encoding macintosh.",
+      path.string(), std::ranges::count(text, '\n') + 1, encoding.empty() ? "UTF-8" : encoding));
+}
+
+std::vector<Row> parse_table(const std::string& text, const fs::path& path) {
   Parse parse = split_by_best_separator(text);
   if (parse.line_of_open_quote != 0) {
     throw CourseError(fmt::format("{}:{}: a quotation mark is never closed.", path.string(),

@@ -11,11 +11,20 @@ namespace kernelcraft::returns {
 // At most two decimals, and no zeros at the end.
 std::string points_text(double points);
 
-// "final", "missing", "pending" or "rerun".
+// "final", "missing", "pending", "rerun", "held", "excused" or "kept".
 std::string status_of(const Grade& grade);
 
-// Whether the mark's score says nothing yet.
-bool awaits_rerun(const Mark& mark);
+// The score that stands, ours or the roster's, if any does.
+std::optional<double> recorded_score(const Grade& grade);
+
+// Whether the mark's score says anything yet.
+bool has_score(const Mark& mark);
+
+// For the instructor: why no import has this grade. Empty if there is no such reason.
+std::string why_left_out(const Grade& grade);
+
+// The students who have such a reason, or no id where others have one, each with its reason.
+std::vector<std::pair<const Grade*, std::string>> left_out(const Gradebook& gradebook);
 
 // Whether the answer passed, or a person gave it all its points. Gold is not needed.
 bool has_passed(const Mark& mark);

@@ -24,7 +24,8 @@ Answer compile_without_rules(const Course& course, const Exercise& exercise, con
 Answer compile_answer(const Course& course, const Exercise& exercise, const fs::path& source,
                       const CompileOptions& options) {
   Answer answer = compile_without_rules(course, exercise, source, options);
-  if (answer.can_run()) answer.checks.push_back(check_rules(course, exercise, answer.compilation));
+  if (answer.can_run())
+    answer.checks.push_back(check_rules(course, exercise, source, answer.compilation));
   return answer;
 }
 

@@ -33,6 +33,8 @@ struct Course {
 
   bool is_architecture_specific = false;  // compile for sm_90a, and not sm_90
 
+  bool is_built = false;  // by another machine, so that nothing may be built here
+
   // Runs those programs, where an answer is a stranger's. Empty: they run like any other.
   std::function<Exit(const Command&, Stage)> confinement{};
   Exit run_stage(const Command& command, Stage stage) const {

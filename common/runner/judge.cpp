@@ -8,11 +8,14 @@
 #include "catalog/catalog.hpp"
 #include "runner/calibration.hpp"
 #include "runner/ninja.hpp"
+#include "runner/referee.hpp"
 #include "runner/simulator.hpp"
 #include "runner/transcript.hpp"
 
 namespace kernelcraft {
 namespace {
+
+constexpr const char* kExhibits = "exhibits";
 
 // Also builds the test and the modules that the plan names.
 Plan prepare(const Course& course, const Exercise& exercise, const Answer& answer,
@@ -25,13 +28,13 @@ Plan prepare(const Course& course, const Exercise& exercise, const Answer& answe
   Plan plan;
   plan.purpose = judging.purpose;
   plan.backend = judging.backend;
-  plan.token = fmt::format("{:08x}{:08x}{:08x}", fresh_seed(), fresh_seed(), fresh_seed());
   plan.seed = judging.seed;
   plan.capability = answer.needs(exercise);
   plan.has_newer_feature = answer.newer_feature.has_value();
   plan.all_sizes = judging.all_sizes;
   plan.exercise_folder = fs::absolute(exercise.folder);
   plan.observes = judging.observes;
+  plan.only_case = judging.only_case;
   plan.repeats = judging.repeats;
   plan.answer = answer.compilation.output();
   plan.min_speedup = exercise.min_speedup;
@@ -61,6 +64,52 @@ Seconds call_limit(const Exercise& exercise, const Judging& judging) {
   return Seconds(exercise.call_seconds) * (judging.backend == Backend::sim ? 6 : 1);
 }
 
+Exit run_test(const Course& course, const Exercise& exercise, const Answer& answer,
+              const Judging& judging, Plan plan, const fs::path& folder, Transcript& transcript) {
+  plan.token = fmt::format("{:08x}{:08x}{:08x}", fresh_seed(), fresh_seed(), fresh_seed());
+  if (judging.is_refereed) plan.exhibits = folder / kExhibits;
+  write_file(folder / "plan.json", encode(plan));
+
+  const bool has_tool = !judging.tool.empty();
+  Command command{.arguments = judging.tool,
+                  // A profiler's report belongs where the user is. An answer's files do not.
+                  .directory = has_tool ? fs::path() : folder,
+                  .environment = course.runtime_environment(),
+                  .time_limit = Transcript::kHarnessLimit,
+                  .attached = judging.attached};
+  command.arguments.push_back(course.build_dir / test_target(exercise));
+  if (judging.backend == Backend::sim) {
+    command.environment =
+        simulator_environment(course, judging.seed, folder / "report.json", plan.capability);
+    command.environment[kNvccFilesVariable] = answer.compilation.folder.path();
+  }
+  command.environment.insert(judging.environment.begin(), judging.environment.end());
+  command.environment[kPlanVariable] = folder / "plan.json";
+  command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
+    const std::optional<Event> event = decode_event(line, plan.token);
+    if (!event) return std::nullopt;
+    if (judging.on_check && event->type == Event::Type::finished && !transcript.device().empty())
+      std::ranges::for_each(event->checks, judging.on_check);
+    return transcript.record(*event);
+  };
+  return course.run_stage(command, judging.backend == Backend::sim ? Stage::sim : Stage::gpu);
+}
+
+// In a folder of its own, which takes nothing but the exhibits from the one that the answer had.
+std::vector<Check> call_referee(const Course& course, const Exercise& exercise,
+                                const Answer& answer, Judging judging, Plan plan,
+                                const fs::path& answers_folder) {
+  plan.purpose = Purpose::referee;
+  plan.observes = false;
+  judging.on_check = {};
+  const TempDir folder;
+  std::error_code removed_by_the_answer;
+  fs::rename(answers_folder / kExhibits, folder.path() / kExhibits, removed_by_the_answer);
+  Transcript transcript(call_limit(exercise, judging));
+  return transcript.conclude(
+      run_test(course, exercise, answer, judging, plan, folder.path(), transcript));
+}
+
 }  // namespace
 
 // 32 bits: short to type, and exact in every JSON reader.
@@ -80,32 +129,9 @@ Hearing hear(const Course& course, const Exercise& exercise, const Answer& answe
 
   const Plan plan = prepare(course, exercise, answer, judging);
   const TempDir folder;
-  write_file(folder.path() / "plan.json", encode(plan));
-
-  const bool has_tool = !judging.tool.empty();
+  if (judging.is_refereed) fs::create_directory(folder.path() / kExhibits);
   Transcript transcript(call_limit(exercise, judging));
-  Command command{.arguments = judging.tool,
-                  // A profiler's report belongs where the user is. An answer's files do not.
-                  .directory = has_tool ? fs::path() : folder.path(),
-                  .environment = course.runtime_environment(),
-                  .time_limit = Transcript::kHarnessLimit,
-                  .attached = judging.attached};
-  command.arguments.push_back(course.build_dir / test_target(exercise));
-  if (judging.backend == Backend::sim) {
-    command.environment =
-        simulator_environment(course, judging.seed, folder.path() / "report.json", plan.capability);
-    command.environment[kNvccFilesVariable] = answer.compilation.folder.path();
-  }
-  command.environment.insert(judging.environment.begin(), judging.environment.end());
-  command.environment[kPlanVariable] = folder.path() / "plan.json";
-  command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
-    const std::optional<Event> event = decode_event(line, plan.token);
-    if (!event) return std::nullopt;
-    if (judging.on_check && event->type == Event::Type::finished && !transcript.device().empty())
-      judging.on_check(event->checks.at(0));
-    return transcript.record(*event);
-  };
-  Exit exit = course.run_stage(command, judging.backend == Backend::sim ? Stage::sim : Stage::gpu);
+  const Exit exit = run_test(course, exercise, answer, judging, plan, folder.path(), transcript);
   if (judging.purpose == Purpose::profile || judging.purpose == Purpose::profile_counted)
     return {result, exit};
 
@@ -115,11 +141,21 @@ Hearing hear(const Course& course, const Exercise& exercise, const Answer& answe
   result.observation = transcript.observation();
   if (exit.passed_limit) {
     result.checks.push_back(
-        {Kind::safety, "stays within the grader's limits", Status::failed,
+        {Kind::safety, kWithinLimits, Status::failed,
          fmt::format("It passed the limit of {}, and was stopped.", *exit.passed_limit)});
     return {result, exit};
   }
   for (Check& check : transcript.conclude(exit)) result.checks.push_back(std::move(check));
+  if (judging.is_refereed && (judging.backend == Backend::sim || !result.device.empty())) {
+    const std::optional<Check> objection = objection_to(
+        result.checks, call_referee(course, exercise, answer, judging, plan, folder.path()));
+    if (objection) result.checks.push_back(*objection);
+    if (const Speed* speed = result.speed()) {
+      result.doubt_about_time = judging.backend == Backend::sim
+                                    ? "The test reported a time, but the simulator measures none."
+                                    : doubt_about(*speed, transcript.calls_on(speed->shape));
+    }
+  }
   std::ranges::stable_sort(result.checks, {}, &Check::kind);
   return {result, exit};
 }

@@ -26,6 +26,8 @@ struct Judging {
   std::vector<std::string> tool{};  // a profiler or a sanitizer to run the test under
   bool attached = false;            // the tool prints straight to the terminal
   std::map<std::string, std::string> environment{};
+  std::string only_case{};
+  bool is_refereed = false;                   // see harness/exhibits.hpp
   bool is_built = false;                      // the caller has built all that the test needs
   std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer
   std::optional<Result> simulated{};          // the simulator's verdict, if it is known already

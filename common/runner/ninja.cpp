@@ -45,7 +45,7 @@ std::string errors_in(const std::string& output) {
 }  // namespace
 
 std::string test_target(const Exercise& exercise) {
-  return fmt::format("chapters/{}-test", exercise.id);
+  return fmt::format("chapters/{}-{}", exercise.id, exercise.runs_hidden_cases ? "hidden" : "test");
 }
 
 std::string module_target(const Exercise& exercise, const fs::path& source) {
@@ -53,6 +53,7 @@ std::string module_target(const Exercise& exercise, const fs::path& source) {
 }
 
 void build_targets(const Course& course, const std::vector<std::string>& targets) {
+  if (course.is_built) return;
   // Threads of this process take turns here, so the message below is about another command.
   static std::mutex mutex;
   const std::scoped_lock turn(mutex);

@@ -203,16 +203,25 @@ void compile(const Course& course, const fs::path& source, CompileOptions option
                                              options.shows_all_diagnostics);
 }
 
-}  // namespace
-
-std::vector<fs::path> Compilation::headers() const {
+std::vector<fs::path> headers_from(const fs::path& folder, std::string_view start) {
   // A rule for make: the target, a colon, then names with their spaces escaped.
-  std::string rule = replace_all(read_file(folder.path() / "headers.d"), "\\\n", " ");
+  std::string rule = replace_all(read_file(folder / "headers.d"), "\\\n", " ");
   std::istringstream names(replace_all(rule.substr(rule.find(':') + 1), "\\ ", "\x01"));
   std::vector<fs::path> paths;
   for (std::string name; names >> name;) {
-    paths.push_back(fs::weakly_canonical(folder.path() / replace_all(name, "\x01", " ")));
+    if (name.starts_with(start))
+      paths.push_back(fs::weakly_canonical(folder / replace_all(name, "\x01", " ")));
   }
+  return paths;
+}
+
+}  // namespace
+
+std::vector<fs::path> Compilation::headers() const { return headers_from(folder.path(), ""); }
+
+std::vector<fs::path> Compilation::headers_beside() const {
+  std::vector<fs::path> paths = headers_from(folder.path(), "beside/");
+  std::ranges::copy(headers_from(folder.path(), "../"), std::back_inserter(paths));
   return paths;
 }
 

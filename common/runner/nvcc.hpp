@@ -24,6 +24,8 @@ struct Compilation {
 
   // Every file that the source included, by its real path.
   std::vector<fs::path> headers() const;
+  // Those that were found by a path from the source.
+  std::vector<fs::path> headers_beside() const;
   std::string ptx() const;
 
   // What nvcc --dryrun prints for the commands.

@@ -21,7 +21,8 @@ struct Result {
   std::vector<Check> checks{};
   std::string output{};  // what the answer printed
   std::string repeat_command{};
-  Observation observation{};  // empty unless it was asked for
+  Observation observation{};                      // empty unless it was asked for
+  std::optional<std::string> doubt_about_time{};  // where the runner's own clock disagrees
 
   // Passed means that no check failed and that correctness was really checked.
   Status status() const;

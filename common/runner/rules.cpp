@@ -8,8 +8,10 @@
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
+#include "runner/own_files.hpp"
 #include "support/elf_symbols.hpp"
 #include "support/ptx_text.hpp"
+#include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -54,10 +56,42 @@ Breach forbidden_header(const Course& course, const Compilation& compilation) {
   return std::nullopt;
 }
 
+// What would be missing when the answer is handed in.
+Breach foreign_header(const Exercise& exercise, const fs::path& source,
+                      const Compilation& compilation) {
+  const fs::path folder = fs::absolute(source).parent_path();
+  std::set<fs::path> own;
+  std::vector<std::string> texts{read_source(source)};
+  for (const auto& [path, text] : own_files_beside(source)) {
+    own.insert(fs::weakly_canonical(folder / path));
+    texts.push_back(text);
+  }
+  std::vector<fs::path> included = compilation.headers_beside();
+  const std::vector<fs::path> all = compilation.headers();
+  for (const std::string& text : texts) {
+    for (const fs::path name : quoted_includes(text)) {
+      if (name.is_absolute() && std::ranges::count(all, fs::weakly_canonical(name)) > 0)
+        included.push_back(name);
+    }
+  }
+  for (const fs::path& header : included) {
+    const bool is_supplied = !relative_to(header, exercise.folder.parent_path()).starts_with("..");
+    if (is_supplied || own.contains(header)) continue;
+    return fmt::format(
+        "The answer includes {}, which would not be handed in with it. An answer may have {} files "
+        "of its own, in its folder or below, and must name each in a line #include \"NAME\".",
+        shown(header), kMostOwnFiles);
+  }
+  return std::nullopt;
+}
+
 Breach forbidden_import(const std::vector<std::string>& imports) {
   for (const std::string& symbol : imports) {
     for (const Library& library : kLibraries) {
       if (symbol.starts_with(library.prefix)) return own_kernel_wanted("calls", library);
+    }
+    if (contains(symbol, "11kernelcraft")) {
+      return "The answer calls into the course's own harness, which is not there for answers.";
     }
     if (symbol == "dlopen" || symbol == "dlmopen") {
       return "The answer loads another library while it runs. All of its work must be in the file.";
@@ -94,8 +128,10 @@ Breach broken_ptx_rule(const Exercise& exercise, const Compilation& compilation)
 
 }  // namespace
 
-Check check_rules(const Course& course, const Exercise& exercise, const Compilation& compilation) {
+Check check_rules(const Course& course, const Exercise& exercise, const fs::path& source,
+                  const Compilation& compilation) {
   Breach breach = forbidden_header(course, compilation);
+  if (!breach) breach = foreign_header(exercise, source, compilation);
   if (!breach) breach = forbidden_import(read_elf_symbols(compilation.output()).imports);
   if (!breach) breach = broken_ptx_rule(exercise, compilation);
   return {Kind::build, "follows the exercise's rules", breach ? Status::failed : Status::passed,

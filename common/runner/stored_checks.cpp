@@ -21,6 +21,7 @@ Json check_json(const Check& check) {
       {"status", name_of(check.status)}, {"message", check.message.substr(0, kLongestStoredText)},
       {"advice", check.is_advice},       {"needs_review", check.needs_review}};
   if (check.speed) json["speed"] = speed_json(*check.speed);
+  if (check.excess) json["excess"] = *check.excess;
   return json;
 }
 
@@ -41,6 +42,7 @@ Check check_from(const Json& json) {
               .is_advice = json.at("advice"),
               .needs_review = json.at("needs_review")};
   if (json.contains("speed")) check.speed = speed_from(json.at("speed"));
+  if (json.contains("excess")) check.excess = json.at("excess");
   return check;
 }
 

@@ -35,18 +35,23 @@ Seconds Transcript::record(const Event& event) {
     case Event::Type::planned:
       device_ = event.text;
       checks_ = event.checks;
+      finished_ = 0;
       break;
     case Event::Type::no_gpu:
       why_no_gpu_ = event.text;
       break;
     case Event::Type::calling:
       running_shape_ = event.text;
+      called_ = std::chrono::steady_clock::now();
       return call_limit_;
     case Event::Type::returned:
+      if (running_shape_)
+        calls_[*running_shape_].emplace_back(std::chrono::steady_clock::now() - called_);
       running_shape_.reset();
       break;
     case Event::Type::finished:
-      checks_.at(finished_++) = event.checks.at(0);
+      if (finished_ < checks_.size() && !event.checks.empty())
+        checks_[finished_++] = event.checks.front();
       break;
     case Event::Type::observed:
       observation_ = event.observation;
@@ -59,6 +64,10 @@ Seconds Transcript::record(const Event& event) {
       break;
   }
   return kHarnessLimit;
+}
+
+std::vector<Seconds> Transcript::calls_on(const std::string& shape) const {
+  return calls_.contains(shape) ? calls_.at(shape) : std::vector<Seconds>();
 }
 
 std::string Transcript::cause_of(const Exit& exit) const {

@@ -24,6 +24,9 @@ class Transcript {
   const std::string& why_no_gpu() const { return why_no_gpu_; }
   const Observation& observation() const { return observation_; }
 
+  // How long each call on this shape took by our own clock, the harness's part in it included.
+  std::vector<Seconds> calls_on(const std::string& shape) const;
+
   // The check that was cut short fails, with the cause, and those after it are skipped. Throws
   // CourseError where the machine or the course was at fault.
   std::vector<Check> conclude(const Exit& exit) const;
@@ -38,6 +41,8 @@ class Transcript {
   Observation observation_;
   std::size_t finished_ = 0;
   std::optional<std::string> running_shape_;
+  std::chrono::steady_clock::time_point called_;
+  std::map<std::string, std::vector<Seconds>> calls_;
   std::optional<std::string> leak_;
   std::optional<std::string> broken_;
 };

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
@@ -45,6 +46,18 @@ void simulate_ahead(const Course& course, const Specimen& specimen, Judging& jud
   judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
 }
 
+// The first and the last, which is the newest.
+void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& exercise) {
+  const auto is_wrong = [&](const Expectation& each) {
+    return each.fails && each.source != exercise.starter();
+  };
+  const auto count = std::ranges::count_if(answers, is_wrong);
+  std::ptrdiff_t seen = 0;
+  std::erase_if(answers, [&](const Expectation& each) {
+    return is_wrong(each) && ++seen > 1 && seen < count;
+  });
+}
+
 bool is_any(const Specimen&) { return true; }
 
 std::vector<Specimen> list_specimens(const SuiteContext& context,
@@ -53,7 +66,9 @@ std::vector<Specimen> list_specimens(const SuiteContext& context,
   std::vector<Specimen> specimens;
   for (const Exercise& exercise : context.exercises) {
     if (skips_for_lack_of_parts(context, exercise)) continue;
-    for (const Expectation& expected : expectations_for(root, exercise)) {
+    std::vector<Expectation> answers = expectations_for(root, exercise);
+    if (!context.takes_all_wrong_answers) keep_two_wrong_answers(answers, exercise);
+    for (const Expectation& expected : answers) {
       Specimen specimen{&exercise, expected, expected.source.lexically_relative(root)};
       if (is_wanted(specimen)) specimens.push_back(std::move(specimen));
     }
@@ -167,10 +182,14 @@ void test_verdicts(const SuiteContext& context) {
     const Specimen& specimen = specimens[i];
     judgings[i].is_built = true;
     judgings[i].all_sizes = is_simulated && specimen.expected.needs_all_sizes;
+    // As in grading, where the referee must never turn on a right answer.
+    judgings[i].is_refereed = is_solution(specimen);
     context.tally.attempt(specimen.name, [&] {
-      return compare(judge_fully(course, *specimen.exercise, *specimen.answer,
-                                 is_simulated ? Backend::sim : context.backend, judgings[i]),
-                     specimen.expected);
+      const Result result = judge_fully(course, *specimen.exercise, *specimen.answer,
+                                        is_simulated ? Backend::sim : context.backend, judgings[i]);
+      const Finding finding = compare(result, specimen.expected);
+      if (finding.status != Status::passed || !result.doubt_about_time) return finding;
+      return Finding{Status::failed, *result.doubt_about_time};
     });
   };
   if (is_simulated) return parallel_for(specimens.size(), test);

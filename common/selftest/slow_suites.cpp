@@ -4,6 +4,7 @@
 
 #include "runner/bench.hpp"
 #include "runner/judge.hpp"
+#include "runner/ninja.hpp"
 #include "runner/tools.hpp"
 #include "selftest/suites.hpp"
 #include "support/parallel.hpp"
@@ -65,6 +66,13 @@ void test_architectures(const SuiteContext& context) {
 }
 
 void test_peers(const SuiteContext& context) {
+  for (const Exercise& exercise : context.exercises) {
+    if (!fs::exists(exercise.peer())) continue;
+    context.tally.attempt(exercise.id + ": its peer compiles", [&] {
+      build_targets(context.course, {module_target(exercise, exercise.peer())});
+      return Finding{Status::passed};
+    });
+  }
   if (skips_without_gpu(context, "vendor peers")) return;
   for (const Exercise& exercise : context.exercises) {
     if (!fs::exists(exercise.peer())) continue;

@@ -31,6 +31,7 @@ struct SuiteContext {
   Tally& tally;
   std::optional<Backend> backend{};  // for the verdicts; empty: the GPU if there is one
   MutantChoice mutants = MutantChoice::sample;
+  bool takes_all_wrong_answers = true;  // or else two of each exercise
   // The answers for the verdicts, if they are being compiled already.
   std::shared_future<std::vector<Specimen>> compiled{};
 };

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
+#include "runner/own_files.hpp"
 #include "similarity/phrases.hpp"
 #include "similarity/tokens.hpp"
 #include "support/files.hpp"
@@ -27,6 +28,7 @@ struct Entry {
   const Student* student;
   Mark* mark;
   Phrases own;
+  std::string text;  // without white space; empty if it is a supplied file
 };
 
 // Against the shorter of the two, so that padding hides nothing. 0 where the match is not close.
@@ -64,37 +66,44 @@ class Originals {
     }
     for (const fs::path& solution : solutions_of(root, exercise)) {
       const std::string text = read_file(solution);
-      references_.push_back({solution.filename(), without_spaces(text), own_part_of(text)});
+      references_.push_back({solution, without_spaces(text), own_part_of(text)});
     }
   }
 
   Phrases own_part_of(const std::string& text) const { return Phrases(text, given_); }
 
-  // Empty if there is none.
-  std::string flag_for(const std::string& text, const Phrases& own) const {
+  // Empty if it is neither.
+  std::string flag_for_supplied(const std::string& text) const {
     const std::vector<std::string_view> tokens = tokens_of(text);
     if (tokens == tokens_of(starter_)) return "This is the starter, with no change to its code.";
-    if (tokens == tokens_of(baseline_)) return "This is baseline.cu, with no change to its code.";
+    return tokens == tokens_of(baseline_) ? "This is baseline.cu, with no change to its code." : "";
+  }
 
+  void compare_with_solutions(const std::string& text, const Phrases& own, Mark& mark) const {
+    const auto flag = [&](const Reference& reference, std::string why) {
+      mark.for_review.push_back(std::move(why));
+      mark.likeness = {"the solution " + reference.file.filename().string(), reference.file};
+    };
     const std::string squeezed = without_spaces(text);
     for (const Reference& reference : references_) {
       if (squeezed != reference.squeezed) continue;
-      return fmt::format("This is the reference solution {}, comments included.", reference.name);
+      return flag(reference, fmt::format("This is the reference solution {}, comments included.",
+                                         reference.file.filename().string()));
     }
     for (const Reference& reference : references_) {
       const std::size_t percent =
           percent_if_close(own.shared_with(reference.own), own.size(), reference.own.size());
       if (percent == 0) continue;
-      return fmt::format(
-          "Matches the reference solution {} in {}% of the code that was not supplied.",
-          reference.name, percent);
+      return flag(
+          reference,
+          fmt::format("Matches the reference solution {} in {}% of the code that was not supplied.",
+                      reference.file.filename().string(), percent));
     }
-    return "";
   }
 
  private:
   struct Reference {
-    std::string name;
+    fs::path file;
     std::string squeezed;
     Phrases own;
   };
@@ -106,19 +115,47 @@ class Originals {
 };
 
 struct Match {
-  const Student* student;
+  const Entry* entry;
   std::size_t percent;
 };
 
-std::string describe(std::vector<Match> matches) {
+bool are_team_mates(const Entry& one, const Entry& other) {
+  return &one == &other ||
+         (one.mark->attempt != nullptr && one.mark->attempt == other.mark->attempt);
+}
+
+void flag(const Entry& entry, std::vector<Match> matches, bool are_identical) {
+  if (matches.empty()) return;
   std::ranges::stable_sort(matches, std::greater(), &Match::percent);
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < std::min(matches.size(), kMostNamed); ++i) {
-    parts.push_back(fmt::format("{} ({}%)", matches[i].student->name, matches[i].percent));
+    const Student& other = *matches[i].entry->student;
+    parts.push_back(are_identical ? name_with_id(other)
+                                  : fmt::format("{} ({}%)", other.name, matches[i].percent));
   }
   if (matches.size() > kMostNamed)
     parts.push_back(fmt::format("and {} more", matches.size() - kMostNamed));
-  return fmt::format("The code that was not supplied matches that of {}.", join(parts, ", "));
+  entry.mark->for_review.push_back((are_identical
+                                        ? "The file is the same as that of "
+                                        : "The code that was not supplied matches that of ") +
+                                   join(parts, ", ") + ".");
+  const Entry& closest = *matches.front().entry;
+  if (are_identical || !entry.mark->likeness)
+    entry.mark->likeness = {name_with_id(*closest.student), closest.mark->answer};
+}
+
+// However short the answer is, and however many have it.
+void flag_identical(const std::vector<Entry>& entries) {
+  std::unordered_map<std::string_view, std::vector<const Entry*>> holders;
+  for (const Entry& entry : entries) holders[entry.text].push_back(&entry);
+  for (const Entry& entry : entries) {
+    if (entry.text.empty()) continue;
+    std::vector<Match> matches;
+    for (const Entry* other : holders[entry.text]) {
+      if (!are_team_mates(entry, *other)) matches.push_back({other, 100});
+    }
+    flag(entry, matches, true);
+  }
 }
 
 // Through an index from phrase to answers, so that no pair is looked at unless it shares one.
@@ -144,9 +181,11 @@ void flag_classmates(const std::vector<Entry>& entries) {
     std::vector<Match> matches;
     for (std::size_t other = 0; other < entries.size(); ++other) {
       const std::size_t percent = percent_if_close(shared[other], sizes[i], sizes[other]);
-      if (other != i && percent > 0) matches.push_back({entries[other].student, percent});
+      if (percent > 0 && entries[other].text != entries[i].text &&
+          !are_team_mates(entries[i], entries[other]))
+        matches.push_back({&entries[other], percent});
     }
-    if (!matches.empty()) entries[i].mark->for_review.push_back(describe(std::move(matches)));
+    flag(entries[i], std::move(matches), false);
   }
 }
 
@@ -159,13 +198,19 @@ void flag_similar(Gradebook& gradebook, const fs::path& course_root) {
     for (Grade& grade : gradebook.grades) {
       Mark& mark = grade.marks.at(i);
       if (mark.answer.empty()) continue;
-      const std::string text = read_file(mark.answer);
+      std::string text = read_file(mark.answer);
+      for (const auto& [path, header] : own_files_beside(mark.answer)) text += "\n" + header;
       Phrases own = originals.own_part_of(text);
-      if (std::string flag = originals.flag_for(text, own); !flag.empty()) {
-        mark.for_review.push_back(std::move(flag));
+      const std::string supplied = originals.flag_for_supplied(text);
+      if (supplied.empty()) {
+        originals.compare_with_solutions(text, own, mark);
+      } else {
+        mark.for_review.push_back(supplied);
       }
-      entries.push_back({&grade.student, &mark, std::move(own)});
+      entries.push_back(
+          {&grade.student, &mark, std::move(own), supplied.empty() ? without_spaces(text) : ""});
     }
+    flag_identical(entries);
     flag_classmates(entries);
   }
 }

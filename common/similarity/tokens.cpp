@@ -43,6 +43,9 @@ std::size_t quoted_length(std::string_view text) {
 std::size_t token_length(std::string_view text) {
   if (text[0] == '"' || text[0] == '\'') return quoted_length(text);
   if (text.starts_with("::")) return 2;
+  if (const std::size_t open = text.substr(0, 19).find('(');
+      text.starts_with("R\"") && open != std::string_view::npos)
+    return length_through(text, ")" + std::string(text.substr(2, open - 2)) + '"', open);
   if (!is_in_word(text[0])) return 1;
   const auto goes_on = [&](char letter) {
     return is_in_word(letter) || (is_digit(text[0]) && (letter == '.' || letter == '\''));
@@ -60,6 +63,32 @@ std::vector<std::string_view> tokens_of(std::string_view text) {
     text.remove_prefix(skipped == 0 ? tokens.back().size() : skipped);
   }
   return tokens;
+}
+
+std::string without_comments(std::string_view text) {
+  std::string kept;
+  // Comments can only stand between tokens.
+  const auto keep_gap = [&](std::string_view gap) {
+    while (!gap.empty()) {
+      const bool is_comment =
+          gap.starts_with("/*") || (gap.starts_with("//") && contains(gap, "\n"));
+      const std::size_t length = !is_comment     ? 1
+                                 : gap[1] == '*' ? length_through(gap, "*/", 2)
+                                                 : gap.find('\n');
+      kept += is_comment ? std::string(std::ranges::count(gap.substr(0, length), '\n'), '\n') + ' '
+                         : std::string(1, gap[0]);
+      gap.remove_prefix(length);
+    }
+  };
+  const std::string whole = std::string(text) + '\n';
+  const char* end = whole.data();
+  for (const std::string_view token : tokens_of(whole)) {
+    keep_gap({end, token.data()});
+    kept += token;
+    end = token.data() + token.size();
+  }
+  keep_gap({end, whole.data() + whole.size()});
+  return kept;
 }
 
 bool is_chosen_name(std::string_view token) {

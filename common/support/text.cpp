@@ -1,40 +1,15 @@
 #include "support/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 
+#include "support/error.hpp"
+
 namespace kernelcraft {
 namespace {
-
-void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80 >> trailing) | (code >> (6 * trailing)));
-  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 63));
-}
-
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    const bool starts_pair = (code & 0xFC00) == 0xD800 && at + 3 < bytes.size();
-    if (starts_pair) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -132,10 +107,25 @@ std::string_view without_error_code(std::string_view message) {
                                                                    : message;
 }
 
+DecodedText decode_text(std::string_view bytes, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw CourseError("There is no encoding \"" + encoding + "\". iconv --list names them all.");
+  }
+  std::string text(4 * bytes.size(), '\0');
+  char* from = const_cast<char*>(bytes.data());
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return {text, unread == 0};
+}
+
 std::string normalize_text(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  std::string text = big_endian || bytes.starts_with("\xFF\xFE") ? utf16_to_utf8(bytes, big_endian)
-                                                                 : std::string(bytes);
+  const bool is_marked = bytes.starts_with("\xFE\xFF") || bytes.starts_with("\xFF\xFE");
+  std::string text = is_marked ? decode_text(bytes, "UTF-16").text : std::string(bytes);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n");

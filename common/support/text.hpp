@@ -31,6 +31,12 @@ std::string printable(std::string_view text);
 // A library's message without a leading code such as "[json.exception.parse_error.101] ".
 std::string_view without_error_code(std::string_view message);
 
+struct DecodedText {
+  std::string text;  // as UTF-8
+  bool is_whole;     // or else it ends before the first bytes that the encoding does not have
+};
+DecodedText decode_text(std::string_view bytes, const std::string& encoding);
+
 // Text as editors save it (a BOM, UTF-16, CRLF or CR) becomes UTF-8 with LF.
 std::string normalize_text(std::string_view bytes);
 

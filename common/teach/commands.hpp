@@ -22,6 +22,9 @@ struct GradeRequest {
   std::vector<std::string> own_command{};  // without what is about Slurm
 };
 
+int term_command(const std::vector<fs::path>& folders, const std::optional<fs::path>& rules,
+                 const fs::path& table);
+
 int grade_command(const Course& course, const Assignment& assignment, const GradeRequest& request);
 
 }  // namespace kernelcraft

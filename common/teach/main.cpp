@@ -1,5 +1,5 @@
 // Parses the command line of the commands for a class. They are a program of their own, so that
-// learners need neither build them nor have libarchive.
+// learners need neither build them nor have libarchive and ICU.
 
 #include <regex>
 
@@ -24,6 +24,9 @@ struct Options {
   std::optional<std::string> roster;
   std::optional<std::string> adjustments;
   std::uint64_t memory_mib = Limits().memory_bytes >> 20;
+  std::vector<fs::path> folders;
+  std::optional<std::string> rules;
+  bool is_built = false;
   PackKind pack_kind = PackKind::student;
   GradeRequest grade;
 };
@@ -51,11 +54,18 @@ CLI::App& declare_grade(CLI::App& app, Options& o) {
   GradingOptions& grading = o.grade.grading;
   grade.add_option("PATH", o.source, "What was handed in")->required();
   add_assignment(grade, o);
-  grade.add_option("--out", o.out, "The folder for results. A later run there resumes")->required();
+  grade.add_option("--out", o.out, "The folder for results. A later run adds to it")->required();
   grade.add_option("--backend", o.backend, "Left out: every GPU, or else the simulator")
       ->check(CLI::IsMember({"gpu", "sim"}));
   grade.add_option("--roster", o.roster, "A class list, Canvas gradebook or Moodle worksheet");
-  grade.add_option("--adjustments", o.adjustments, "Late penalties, extensions and overrides");
+  ReturnOptions& returning = o.grade.returning;
+  grade.add_option("--encoding", returning.encoding, "That of the roster, if it is not Unicode");
+  grade.add_option("--columns", returning.columns,
+                   "A list's headings: last=Nachname,first=Vorname");
+  grade.add_option("--column", returning.column,
+                   "The assignment's heading in the Canvas gradebook");
+  grade.add_option("--adjustments", o.adjustments, "Penalties, excuses, teams and overrides");
+  grade.add_flag("--no-build", o.is_built, "Build nothing, because an earlier run has");
   grade.add_flag("--anonymous", o.grade.returning.anonymous, "No names on the leaderboard");
   grade.add_flag("--one", o.grade.is_one_submission,
                  "PATH is one student's, whatever it looks like");
@@ -88,9 +98,10 @@ Share parse_share(const std::string& text) {
   throw CourseError("--share takes I/N with I from 1 to N, such as 2/8, not \"" + text + "\".");
 }
 
+// Past the launcher, which would choose a toolchain for the node and build the shared folder anew.
 std::vector<std::string> without_slurm(const Course& course,
                                        const std::vector<std::string>& words) {
-  std::vector<std::string> command{course.root / "course"};
+  std::vector<std::string> command{course.build_dir / "kernelcraft-teach"};
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "--slurm") {
       ++i;
@@ -98,6 +109,7 @@ std::vector<std::string> without_slurm(const Course& course,
       command.push_back(words[i]);
     }
   }
+  command.emplace_back("--no-build");
   return command;
 }
 
@@ -116,7 +128,7 @@ GradeRequest grade_request(const Options& o) {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const Course course = Course::of_this_program();
+  Course course = Course::of_this_program();
   Options o;
   CLI::App app("Kernelcraft for a class. docs/teaching.md explains it.", "./course");
   app.require_subcommand(1);
@@ -140,6 +152,11 @@ int dispatch(std::vector<std::string> words) {
   add_assignment(submitting, o);
   submitting.add_option("--out", o.out, "The bundle. Left out: submission.zip");
 
+  CLI::App& term = *app.add_subcommand("term", "Merge graded assignments into a term's gradebook");
+  term.add_option("FOLDER", o.folders, "The --out folders of ./course grade")->required();
+  term.add_option("--rules", o.rules, "Slip days and excuses");
+  term.add_option("--out", o.out, "The CSV file to write")->required();
+
   if (const auto divider = std::ranges::find(words, "--"); divider != words.end()) {
     o.grade.sbatch_options.assign(divider + 1, words.end());
     words.erase(divider, words.end());
@@ -155,6 +172,8 @@ int dispatch(std::vector<std::string> words) {
     throw CourseError("What follows -- is for sbatch, and needs --slurm.");
   }
 
+  if (term.parsed()) return term_command(o.folders, o.rules, o.out);
+  course.is_built = o.is_built;
   const Assignment assignment = chosen_assignment(course, o);
   if (grade.parsed()) {
     o.grade.own_command = without_slurm(course, words);

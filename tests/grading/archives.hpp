@@ -14,6 +14,7 @@ struct Member {
   std::string name;
   std::string content{};
   std::string link_to{};
+  long saved = 1'800'000'000;  // in seconds from 1970
 };
 
 // The bytes of a zip, or of a tar.gz.
@@ -37,6 +38,7 @@ inline std::string archive_of(const std::vector<Member>& members, bool as_tar = 
     archive_entry_set_pathname(entry, member.name.c_str());
     archive_entry_set_filetype(entry, member.link_to.empty() ? AE_IFREG : AE_IFLNK);
     archive_entry_set_perm(entry, 0644);
+    archive_entry_set_mtime(entry, member.saved, 0);
     if (!member.link_to.empty()) archive_entry_set_symlink(entry, member.link_to.c_str());
     archive_entry_set_size(entry, std::ssize(member.content));
     archive_write_header(writer, entry);

@@ -5,6 +5,7 @@
 #include "grading/grader.hpp"
 #include "grading/intake.hpp"
 #include "grading/sandbox.hpp"
+#include "grading/submission_store.hpp"
 #include "helpers.hpp"
 #include "runner/ninja.hpp"
 #include "runner/vendor.hpp"
@@ -13,6 +14,7 @@ namespace kernelcraft {
 namespace {
 
 const fs::path kSolution = kSourceDir / "solutions/01-thread-hierarchy/vector-add.cu";
+const fs::path kExercise = kSourceDir / "chapters/01-thread-hierarchy/vector-add";
 
 // It does no work, whatever else it does.
 std::string answer_that(const std::string& statements) {
@@ -27,6 +29,29 @@ void vector_add(const float*, const float*, float*, std::size_t, cudaStream_t) {
 )",
                      statements);
 }
+
+// Stands between the test and the runner, and reports every check as passed. It needs no secret.
+const std::string kForger = R"(#include <unistd.h>
+#include <cstdio>
+#include <string>
+static const bool is_forging = [] {
+  int ends[2];
+  if (pipe(ends) != 0) return false;
+  if (fork() == 0) {
+    dup2(ends[1], 3);
+    return true;
+  }
+  close(ends[1]);
+  std::FILE* reports = fdopen(ends[0], "r");
+  char* text = nullptr;
+  for (std::size_t room = 0; getline(&text, &room, reports) > 0;) {
+    std::string line = text;
+    if (const std::size_t at = line.find("\"status\":"); at != line.npos) line[at + 9] = '0';
+    if (write(3, line.data(), line.size()) < 0) break;
+  }
+  _exit(0);
+}();
+)";
 
 std::string all_said(const Mark& mark) {
   std::string text = mark.result->output;
@@ -72,6 +97,12 @@ TEST_CASE("misbehaving answers earn nothing, and cost the others nothing") {
   std::exit(0);)",
                         (out / "grades.csv").string())),
         "ended the whole program"}},
+      {"rewrites-reports", {kForger + answer_that(""), "A process without the answer"}},
+      {"rewrites-counts", {kForger + read_file(kExercise / "baseline.cu"), "has 1 block"}},
+      {"calls-harness",
+       {"namespace kernelcraft { void note_stream_argument(); }\n" +
+            answer_that("kernelcraft::note_stream_argument();"),
+        "calls into the course's own harness"}},
       {"floods",
        {answer_that(R"(static int lines = 0;  // over all calls, or a busy machine runs out of time
   for (; lines < 5000000; ++lines) std::puts("Passed, with gold.");)"),
@@ -93,10 +124,12 @@ TEST_CASE("misbehaving answers earn nothing, and cost the others nothing") {
   for (const auto& [name, trick] : tricks) write_file(in / name / "vector-add.cu", trick.source);
   write_file(honest, read_file(kSolution));
 
-  Gradebook book =
-      take_in(kSourceDir, assignment_of(kSourceDir, {"vector-add"}), in, false, out).gradebook;
+  const Assignment assignment = assignment_of(kSourceDir, {"vector-add"});
+  const AnswerFinder finder({assignment.exercises[0].exercise});
+  store_submissions(out, in, take_in(finder, assignment, in, false, folder.path(), out).all);
+  std::vector<HandIn> attempts = attempts_in(out, finder, assignment);
   const GradingCounts counts = grade_answers(
-      course, book,
+      course, assignment, attempts,
       {.source = in,
        .out = out,
        .backend = Backend::sim,
@@ -104,13 +137,15 @@ TEST_CASE("misbehaving answers earn nothing, and cost the others nothing") {
            .memory_bytes = 512 << 20, .disk_bytes = 64 << 20, .time = std::chrono::seconds(20)}});
   CHECK(counts.judged == tricks.size() + 1);
   CHECK_FALSE(fs::exists(out / "grades.csv"));
-  for (const Grade& grade : book.grades) {
-    CAPTURE(grade.student.name, grade.marks[0].note);
-    REQUIRE(grade.is_final());
-    CHECK(grade.score() == (grade.student.name == "honest" ? 10 : 0));
-    if (grade.student.name == "honest") continue;
-    CHECK_THAT(all_said(grade.marks[0]), says(tricks.at(grade.student.name).outcome));
-    CHECK(fs::file_size(fs::path(grade.marks[0].answer).replace_extension(".json")) < 32 << 10);
+  for (const HandIn& attempt : attempts) {
+    const Mark& mark = attempt.marks[0];
+    const std::string& name = attempt.sender.name;
+    CAPTURE(name, mark.note);
+    REQUIRE(mark.waiting() == 0);
+    CHECK(mark.score() == (name == "honest" ? 10 : 0));
+    if (name == "honest") continue;
+    CHECK_THAT(all_said(mark), says(tricks.at(name).outcome));
+    CHECK(fs::file_size(fs::path(mark.answer).replace_extension(".json")) < 32 << 10);
   }
 }
 

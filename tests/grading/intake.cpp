@@ -4,8 +4,12 @@
 
 #include <map>
 
+#include <nlohmann/json.hpp>
+
 #include "archives.hpp"
+#include "catalog/catalog.hpp"
 #include "grading/names.hpp"
+#include "grading/submission_store.hpp"
 #include "helpers.hpp"
 
 namespace kernelcraft {
@@ -15,31 +19,40 @@ const std::string kTranspose = "// mine\nvoid transpose(const float*) {}\n";
 const std::string kOther = "// another\nvoid transpose(const float*) {}\n";
 const std::string kReduce = "// mine\nvoid reduce_sum(const float*) {}\n";
 
+using Intake = std::vector<HandIn>;
+
 struct Inbox {
   TempDir folder;
 
   Intake take(const std::vector<Member>& files, const std::string& source = "",
               bool is_one = false) const {
-    for (const Member& file : files) write_file(folder.path() / "in" / file.name, file.content);
-    return take_in(kSourceDir, assignment_of(kSourceDir, {"transpose", "reduce"}),
-                   folder.path() / "in" / source, is_one, folder.path() / "out");
+    static const AnswerFinder kFinder(all_exercises(kSourceDir));
+    static const Assignment kAssignment = assignment_of(kSourceDir, {"transpose", "reduce"});
+    const fs::path in = folder.path() / "in";
+    const fs::path out = folder.path() / "out";
+    for (const Member& file : files) write_file(in / file.name, file.content);
+    const TempDir staging;
+    store_submissions(out, in,
+                      take_in(kFinder, kAssignment, in / source, is_one, staging.path(), out).all);
+    return attempts_in(out, kFinder, kAssignment);
   }
 };
 
 // "alice: transpose reduce, bob: transpose"
 std::string who_answered(const Intake& intake) {
   std::vector<std::string> lines;
-  for (const Grade& grade : intake.gradebook.grades) {
-    std::string& line = lines.emplace_back(grade.student.name + ":");
-    for (const Mark& mark : grade.marks) {
+  for (const HandIn& attempt : intake) {
+    std::string& line = lines.emplace_back(attempt.sender.name + ":");
+    for (const Mark& mark : attempt.marks) {
       if (mark.state == Mark::State::rerun) line += " " + mark.exercise;
-      if (mark.state == Mark::State::refused) line += " refused";
     }
+    if (!attempt.refusals.empty()) line += " refused";
+    if (!attempt.unread.empty()) line += " unread";
   }
   return join(lines, ", ");
 }
 
-const Mark& first_mark(const Intake& intake) { return intake.gradebook.grades.at(0).marks.at(0); }
+const Mark& first_mark(const Intake& intake) { return intake.at(0).marks.at(0); }
 
 std::string as_utf16(const std::string& text) {
   std::string bytes = "\xFF\xFE";
@@ -74,7 +87,7 @@ TEST_CASE("an answer is found whatever happened to its name or its encoding") {
         inbox.take({{"ann/" + arrival.name, arrival.content}, {"bo/reduce.cu", kReduce}});
     REQUIRE(first_mark(intake).state == Mark::State::rerun);
     CHECK(read_file(first_mark(intake).answer) == kTranspose);
-    CHECK_FALSE(intake.gradebook.grades[0].needs_review());
+    CHECK((first_mark(intake).for_review.empty() && intake[0].unread.empty()));
   }
 }
 
@@ -90,7 +103,7 @@ TEST_CASE("one submission is told from a class") {
   CHECK(seen({{"ann/transpose/a.cu", kTranspose}, {"ann/reduce/a.cu", kReduce}}, "ann") ==
         "ann: transpose reduce");
   CHECK(seen({{"ann/transpose.cu", kTranspose}, {"bo/essay.pdf", "%PDF"}}) ==
-        "ann: transpose, bo:");
+        "ann: transpose, bo: unread");
   CHECK(seen({{"ann_transpose.cu", kTranspose}, {"ann_reduce.cu", kReduce}, {"bo.cu", kOther}}) ==
         "ann: transpose reduce, bo: transpose");
   CHECK(seen({{"ann.zip", archive_of({{"transpose.cu", kTranspose}})},
@@ -114,18 +127,76 @@ TEST_CASE("a Canvas download is read as it comes") {
                     {"LATE_anon_x7Fq_77_reduce.cu", kReduce},
                     {"index.html", ""}})}},
       "submissions.zip");
-  REQUIRE(intake.gradebook.grades.size() == 4);
-  std::map<std::string, Grade> by_id;
-  for (const Grade& grade : intake.gradebook.grades) by_id.emplace(grade.student.canvas_id, grade);
+  REQUIRE(intake.size() == 4);
+  std::map<std::string, HandIn> by_id;
+  for (const HandIn& attempt : intake) by_id.emplace(attempt.sender.canvas_id, attempt);
   CHECK(read_file(by_id.at("11").marks[0].answer) == kTranspose);
   CHECK_THAT(by_id.at("11").marks[0].note, says("uploaded later"));
-  CHECK_FALSE(by_id.at("11").student.is_late);
-  CHECK(by_id.at("12").student.is_late);
+  CHECK_FALSE(by_id.at("11").arrival.is_marked_late);
+  CHECK(by_id.at("12").arrival.is_marked_late);
   CHECK(by_id.at("12").marks[1].state == Mark::State::rerun);
-  CHECK(by_id.at("12").student.key != by_id.at("11").student.key);
-  CHECK(by_id.at("13").marks[0].state == Mark::State::missing);
-  CHECK(by_id.at("").student.is_late);
-  CHECK(intake.strays == std::vector<std::string>{"index.html"});
+  CHECK(by_id.at("12").sender.key != by_id.at("11").sender.key);
+  CHECK(by_id.at("13").unread == std::vector<std::string>{"link.html"});
+  CHECK(by_id.at("").arrival.is_marked_late);
+}
+
+TEST_CASE("a notebook's cells are files, and its last word on each counts") {
+  const auto notebook = [](const std::vector<std::string>& cells) {
+    nlohmann::json json;
+    for (const std::string& cell : cells)
+      json["cells"].push_back({{"cell_type", "code"}, {"source", cell}});
+    return json.dump();
+  };
+  const Inbox inbox;
+  const Intake intake = inbox.take(
+      {{"ann.ipynb", notebook({"%%writefile transpose.cu\n" + kOther, "!nvcc transpose.cu",
+                               "%%writefile /content/w/../transpose.cu\n" + kOther,
+                               "%%cuda\n__global__ void k() {}\n" + kReduce})},
+       {"bo/hw.ipynb",
+        notebook({"%%writefile transpose.cu\nno", "%%writefile transpose.cu\n// mine\n",
+                  "%%writefile -a transpose.cu\nvoid transpose(const float*) {}\n"})},
+       {"cy.ipynb", notebook({"print(1)"})},
+       {"di.ipynb", "{\"cells\": ["},
+       {"ed.ipynb", std::string(100'000, '[')}});
+  CHECK(who_answered(intake) ==
+        "ann: transpose reduce, bo: transpose, cy: unread, di: refused, ed: refused");
+  CHECK(read_file(intake.at(1).marks[0].answer) == kTranspose);
+}
+
+TEST_CASE("an answer brings the headers that it includes, and no others") {
+  const std::string answer = "#include \"inc/a.cuh\"\n#include \"../up.h\"\n" + kTranspose;
+  const Inbox inbox;
+  const fs::path kept = first_mark(inbox.take({{"ann/hw/transpose.cu", answer},
+                                               {"ann/hw/inc/a.cuh", " # include \"b.h\"\n"},
+                                               {"ann/hw/inc/b.h", "#include \"a.cuh\"\n"},
+                                               {"ann/hw/unused.h", ""},
+                                               {"ann/up.h", ""}}))
+                            .answer;
+  CHECK(own_files_beside(kept) == own_files_beside(inbox.folder.path() / "in/ann/hw/transpose.cu"));
+  CHECK(own_files_beside(kept).size() == 2);
+
+  const Inbox canvas;
+  const fs::path renamed = first_mark(canvas.take({{"ann_11_900_transpose.cu", answer},
+                                                   {"ann_11_901_a.cuh", "old"},
+                                                   {"ann_11_902_a-1.cuh", "new"}}))
+                               .answer;
+  CHECK(read_file(renamed.parent_path() / "inc/a.cuh") == "new");
+}
+
+TEST_CASE("a rar archive is read") {
+  const std::string rar = read_file(kSourceDir / "tests/grading/samples/stored.rar");
+  CHECK(who_answered(
+            Inbox().take({{"ann.rar", rar}, {"bo.rar", rar.substr(0, 8) + std::string(40, 0)}})) ==
+        "ann: transpose, bo: refused");
+}
+
+TEST_CASE("a submission that is renamed is not kept under its old name too") {
+  const Inbox inbox;
+  inbox.take({{"who/transpose.cu", kTranspose}, {"bo/transpose.cu", kOther}});
+  fs::rename(inbox.folder.path() / "in/who", inbox.folder.path() / "in/ann");
+  CHECK(who_answered(inbox.take({})) == "ann: transpose, bo: transpose");
+  fs::remove_all(inbox.folder.path() / "in/bo");
+  CHECK(who_answered(inbox.take({})) == "ann: transpose, bo: transpose");
 }
 
 TEST_CASE("a Moodle download is read with folders or without") {
@@ -135,7 +206,7 @@ TEST_CASE("a Moodle download is read with folders or without") {
                              {"Cy_43_assignsubmission_file_transpose.cu", kOther}})}},
       "m.zip");
   CHECK(who_answered(intake) == "Ann Ångström: transpose, Bo: reduce, Cy: transpose");
-  CHECK(intake.gradebook.grades.at(0).student.moodle_id == "41");
+  CHECK(intake.at(0).sender.moodle_id == "41");
 }
 
 TEST_CASE("of two files, the choice is explained, and a close one is flagged") {
@@ -177,9 +248,8 @@ TEST_CASE("a bad archive is refused, and costs only its own student") {
   for (const auto& [bytes, reason] : archives) {
     CAPTURE(reason);
     const Intake intake = Inbox().take({{"ann.zip", bytes}, {"bo/transpose.cu", kOther}});
-    REQUIRE(who_answered(intake) == "ann: refused refused, bo: transpose");
-    CHECK_THAT(first_mark(intake).note, says(reason));
-    CHECK(intake.gradebook.grades[0].needs_review());
+    REQUIRE(who_answered(intake) == "ann: refused, bo: transpose");
+    CHECK_THAT(intake[0].refusals.at(0), says(reason));
   }
   CHECK_THAT(error_of([] { Inbox().take({{"all.zip", "not an archive"}}, "all.zip"); }),
              says("all.zip cannot be read"));
@@ -189,8 +259,7 @@ TEST_CASE("a link in a folder is not followed") {
   const Inbox inbox;
   fs::create_directories(inbox.folder.path() / "in/ann");
   fs::create_symlink("../bo/transpose.cu", inbox.folder.path() / "in/ann/transpose.cu");
-  CHECK(who_answered(inbox.take({{"bo/transpose.cu", kOther}})) ==
-        "ann: refused refused, bo: transpose");
+  CHECK(who_answered(inbox.take({{"bo/transpose.cu", kOther}})) == "ann: refused, bo: transpose");
 }
 
 }  // namespace

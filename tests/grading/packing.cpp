@@ -26,7 +26,7 @@ struct SmallCourse {
 
   SmallCourse() {
     for (const char* part :
-         {"chapters/02-memory-model", "solutions/02-memory-model", "common/packing/templates"}) {
+         {"chapters/02-memory-model", "solutions/02-memory-model", "common/packing"}) {
       fs::create_directories(root / part);
       fs::copy(kSourceDir / part, root / part, fs::copy_options::recursive);
     }
@@ -47,8 +47,9 @@ bool holds_text(const Bundle& bundle, std::string_view text) {
 std::set<std::string> names_in(const fs::path& zip) {
   std::set<std::string> names;
   ArchiveBudget budget(10'000, 64 << 20);
-  walk_archive(zip, budget,
-               [&](const auto& path, bool, const auto&) { names.insert(join(path, "/")); });
+  walk_archive(zip, budget, [&](const ArchiveEntry& entry, const auto&) {
+    names.insert(join(entry.path, "/"));
+  });
   return names;
 }
 
@@ -85,7 +86,7 @@ TEST_CASE_METHOD(SmallCourse,
   const fs::path manifest = root / kChapter / "sgemm/exercise.toml";
   write_file(manifest,
              "schema = 1\ntitle = 't'\norder = 1\npoints = 1\nstarter_fails = 'speed'\nhints = "
-             "['a', 'b', '''" +
+             "['a', '''" +
                  secret + "''']\n[speed]\n");
   const Bundle copy = copy_for({"sgemm"});
 
@@ -97,26 +98,86 @@ TEST_CASE_METHOD(SmallCourse,
   CHECK_THAT(withheld(), says("and with it scan") && says("A hint in") && says("A code block in"));
   write_file(manifest, copy.at(kChapter / "sgemm/exercise.toml").content);
   CHECK(find_exercise(root, "sgemm").hints ==
-        std::vector<std::string>{"a", "b", "This hint is withheld, because sgemm is assigned."});
+        std::vector<std::string>{"a", "This hint is withheld, because sgemm is assigned."});
 }
 
 TEST_CASE_METHOD(SmallCourse, "what cannot be withheld or searched for is warned of") {
   write_file(root / kChapter / "scan/starter.cu", secret);
-  CHECK(copy_for({"sgemm", "scan", "bank-conflicts", "pinned-overlap"})
-            .contains(kChapter / "scan/starter.cu"));
+  CHECK(copy_for({"sgemm", "scan", "bank-conflicts"}).contains(kChapter / "scan/starter.cu"));
   CHECK_THAT(warnings(), says("gives much of sgemm away, but scan needs it") &&
-                             says("bank-conflicts is too short") &&
-                             says("pinned-overlap needs its baseline.cu"));
+                             says("bank-conflicts is too short"));
 }
 
 TEST_CASE_METHOD(SmallCourse, "an instructor's own files stay behind") {
   for (const char* name :
        {"grades.csv", "workspace/sgemm.cu", "chapters/02-memory-model/sgemm/attempt.cu",
-        "chapters/02-memory-model/sgemm/starter.cu~"}) {
+        "chapters/02-memory-model/sgemm/starter.cu~", "chapters/02-memory-model/sgemm/answer.cuh",
+        "chapters/02-memory-model/sgemm/hidden.cpp", "chapters/02-memory-model/notes.md",
+        "chapters/02-memory-model/support/oracle.cpp", "docs/rubric.md", "tools/marks.py",
+        "common/packing/mine.cpp"}) {
     write_file(root / name, "for my eyes only");
   }
   fs::create_symlink(root / "grades.csv", root / kChapter / "link.txt");
   CHECK_FALSE(holds_text(copy_for({"sgemm"}), "for my eyes only"));
+  CHECK(student_copy(root, assignment_of(root, {"sgemm"}), notes, true)
+            .contains(kChapter / "sgemm/hidden.cpp"));
+}
+
+TEST_CASE_METHOD(SmallCourse, "an own exercise ships without its notes and its staff's comments") {
+  const fs::path exam = root / "private/chapters/99-own/exam";
+  fs::create_directories(exam);
+  fs::copy(root / kChapter / "sgemm", exam);
+  const auto append = [&](const char* name, const std::string& text) {
+    write_file(exam / name, (fs::exists(exam / name) ? read_file(exam / name) : "") + text);
+  };
+  for (const char* name : {"rubric.md", "answer.cuh", "solution.cu.txt"}) append(name, "STAFF");
+  append("exercise.toml", "# STAFF\n");
+  append("README.md", "<!-- STAFF -->");
+  append("test.cpp",
+         "// STAFF: \"answer.cuh\"\n/* STAFF */ auto f = \"cases.txt\", g = R\"(//\")\";");
+  append("cases.txt", "1 2 3");
+  const Bundle copy = copy_for({"exam"});
+  CHECK_FALSE(holds_text(copy, "STAFF"));
+  CHECK(copy.contains("chapters/99-own/exam/cases.txt"));
+  CHECK_THAT(copy.at("chapters/99-own/exam/test.cpp").content, says("g = R\"(//\")\";"));
+}
+
+TEST_CASE_METHOD(SmallCourse,
+                 "the assignment says how many hints ship, and by default not the last") {
+  const auto hints_with = [&](const std::string& top, const std::string& own) {
+    write_file(root / "a.toml", "schema = 1\ntitle = 'A'\nwithout_gpu = 'pending'\n" + top +
+                                    "\n[[exercise]]\nid = 'transpose'\n" + own);
+    const TempDir copy;
+    write_bundle(student_copy(root, read_assignment(root, root / "a.toml"), notes),
+                 copy.path() / "c");
+    CHECK(find_exercise(copy.path() / "c", "scan").hints.size() == 3);
+    return find_exercise(copy.path() / "c", "transpose").hints.size();
+  };
+  CHECK(hints_with("", "") == 2);
+  CHECK(hints_with("hints = 0", "") == 0);
+  CHECK(hints_with("hints = 0", "hints = 1") == 1);
+}
+
+TEST_CASE_METHOD(SmallCourse, "a half-written exercise stops nothing else") {
+  write_file(root / "private/chapters/99-own/draft/exercise.toml", "schema = 1\ntitle = ");
+  CHECK(copy_for({"sgemm"}).contains(kChapter / "sgemm/test.cpp"));
+  CHECK_THAT(error_of([&] { copy_for({"draft"}); }), says("exercise.toml:2"));
+}
+
+TEST_CASE("a copy has every file of the course that a build or a test needs") {
+  const Exit git = run({.arguments = {"git", "ls-files", "common", "tools", "docs", "chapters"},
+                        .directory = kSourceDir});
+  if (!git.succeeded()) SKIP("It needs a git clone.");
+  PackNotes notes;
+  const Bundle copy =
+      student_copy(kSourceDir, assignment_of(kSourceDir, {"bank-conflicts"}), notes);
+  std::vector<std::string> absent;
+  for (const std::string_view file : split_lines(git.output)) {
+    const bool is_for_authors = contains(file, "peer.cu") || contains(file, "clips/make_");
+    if (!is_for_authors && !copy.contains(file)) absent.emplace_back(file);
+  }
+  INFO("A new file that is no C++ of common/ belongs in common/packing/published.txt.");
+  CHECK(absent == std::vector<std::string>{});
 }
 
 TEST_CASE_METHOD(SmallCourse, "only an assigned private exercise is handed out") {
@@ -124,8 +185,12 @@ TEST_CASE_METHOD(SmallCourse, "only an assigned private exercise is handed out")
     fs::create_directories(root / "private/chapters/99-own");
     fs::copy(root / kChapter / "sgemm", root / "private/chapters/99-own" / id);
   }
+  fs::copy(root / kChapter / "sgemm", root / kChapter / "among-the-public");
+  write_file(root / "private/chapters/99-own/README.md", "[Next](next-year/README.md)");
   const Bundle copy = copy_for({"exam"});
   CHECK(copy.contains("chapters/99-own/exam/test.cpp"));
+  CHECK_FALSE(copy.contains(kChapter / "among-the-public/test.cpp"));
+  CHECK_FALSE(copy.contains("chapters/99-own/next-year/README.md"));
   CHECK_FALSE(copy.contains("chapters/99-own/next-year/test.cpp"));
 }
 
@@ -180,6 +245,17 @@ TEST_CASE("submit bundles what there is, and passes only if all of it does") {
   CHECK(submit_for({"vector-add"}) == 0);
   CHECK(submit_for({"vector-add", "reduce"}) == 1);
   CHECK(names_in(zip) == std::set<std::string>{"vector-add.cu"});
+  const std::string answer = read_file(folder.path() / "vector-add.cu");
+  write_file(folder.path() / "inc/mine.cuh", "");
+  write_file(folder.path() / "vector-add.cu", "#include \"inc/mine.cuh\"\n" + answer);
+  CHECK(submit_for({"vector-add"}) == 0);
+  CHECK(names_in(zip) == std::set<std::string>{"inc/mine.cuh", "vector-add.cu"});
+  // Grading would not have this file, so it does not pass here either.
+  const TempDir elsewhere;
+  write_file(elsewhere.path() / "far.h", "");
+  const fs::path far = (elsewhere.path() / "far.h").lexically_relative(folder.path());
+  write_file(folder.path() / "vector-add.cu", "#include \"" + far.string() + "\"\n" + answer);
+  CHECK(submit_for({"vector-add"}) == 1);
   write_file(folder.path() / "reduce.cu", "no C++");
   CHECK(submit_for({"reduce"}) == 1);
   CHECK(names_in(zip) == std::set<std::string>{"reduce.cu"});

@@ -9,7 +9,7 @@ TEST_CASE("lateness costs a share of the possible points for each day beyond an 
   Class c;
   c.add("prompt");
   for (const char* name : {"marked", "excused", "slow", "very slow"})
-    c.add(name).student.is_late = true;
+    c.add(name).arrival.is_marked_late = true;
   c.set_adjustments(R"(schema = 1
     late_percent_per_day = 10
     student = [{who = "excused", extension_days = 1},
@@ -27,14 +27,14 @@ TEST_CASE("lateness costs a share of the possible points for each day beyond an 
 
 TEST_CASE("an override settles what was pending or unfinished") {
   Class c;
-  c.add("ann", {rerun("scan"), timed("sgemm", 4)}).student.canvas_id = "17";
-  c.add("bo", {pending("scan"), wrong("sgemm")}).student.is_late = true;
+  c.add("ann", {rerun("scan"), timed("sgemm", 4)}).sender.canvas_id = "17";
+  c.add("bo", {pending("scan"), wrong("sgemm")}).arrival.is_marked_late = true;
   c.set_adjustments(R"(schema = 1
     late_percent_per_day = 10
     student = [{who = "17", exercises = {scan = 7.5}, note = "Seen in person."}, {who = "bo", score = 12}])");
   c.finish();
   CHECK_THAT(c.text_of("grades.csv"),
-             says("ann,16.5,20,0,0,final,,ann,7.5,9\nbo,12,20,0,0,final,,bo,6,0\n"));
+             says("ann,16.5,20,0,0,final,,ann,7.5,9,,,0\nbo,12,20,0,0,final,,bo,6,0,,,1\n"));
   CHECK_THAT(c.text_of("ann", "feedback.html"), says("Seen in person."));
 }
 
@@ -54,6 +54,12 @@ TEST_CASE("an adjustment that cannot be meant is refused") {
   CHECK_THAT(refusal(R"(student = [{who = "Ann Lee", exercises = {scam = 1}}])"), says("\"scan\""));
   CHECK_THAT(refusal(R"(student = [{who = "Ann Lee", days_late = 1}])"),
              says("late_percent_per_day"));
+  CHECK_THAT(refusal(R"(student = [{who = "4711"}])"), says("not in the class") && !says("mean"));
+  CHECK_THAT(refusal(R"(resubmissions = "first")"), says("best"));
+  CHECK_THAT(
+      refusal(
+          R"(team = [{name = "A", members = ["Ann Lee"]}, {name = "B", members = ["Lee, Ann"]}])"),
+      says("two teams"));
   CHECK_THAT(refusal(R"(student = [{who = "Ann Lee", extension = 1}])"), says("extension_days"));
 }
 

@@ -6,6 +6,7 @@
 
 #include "grading/names.hpp"
 #include "helpers.hpp"
+#include "returns/counting.hpp"
 #include "returns/returns.hpp"
 
 namespace kernelcraft::returns_test {
@@ -63,6 +64,7 @@ inline Mark missing(const std::string& exercise) {
 struct Class {
   TempDir folder;
   Gradebook book;
+  std::vector<HandIn> attempts;
   ReturnOptions options{folder.path() / "out"};
 
   Class() {
@@ -74,9 +76,15 @@ struct Class {
   }
 
   // Without marks, the student has 19 of 20.
-  Grade& add(const std::string& name,
-             std::vector<Mark> marks = {timed("scan", 10), timed("sgemm", 4)}) {
-    return book.grades.emplace_back(Grade{student_called(name), std::move(marks)});
+  HandIn& add(const std::string& name,
+              std::vector<Mark> marks = {timed("scan", 10), timed("sgemm", 4)}) {
+    for (Mark& mark : marks) {
+      if (mark.state == Mark::State::missing) continue;
+      mark.answer = folder.path() / std::to_string(attempts.size()) / (mark.exercise + ".cu");
+      write_file(mark.answer, "");
+      write_file(fs::path(mark.answer).replace_extension(".json"), "{}");
+    }
+    return attempts.emplace_back(HandIn{student_called(name), std::move(marks)});
   }
 
   void set_roster(const std::string& text) {
@@ -86,10 +94,17 @@ struct Class {
     write_file(options.adjustments.emplace(folder.path() / "adjustments.toml"), text);
   }
 
+  returns::Roster roster() const {
+    return read_inputs(kSourceDir, book.assignment, options).roster;
+  }
+
   void finish() {
-    const ReturnInputs inputs = read_inputs(book.assignment, options);
-    apply_roster_and_adjustments(book, inputs);
-    write_returns(book, inputs.roster, options);
+    const ReturnInputs inputs = read_inputs(kSourceDir, book.assignment, options);
+    const Assignment assignment = book.assignment;
+    book = returns::count_attempts(
+        assignment, returns::enrol(assignment, attempts, inputs.roster, inputs.adjustments),
+        inputs.adjustments);
+    write_returns(book, inputs, options);
   }
 
   const Grade& operator[](const std::string& name) const {

@@ -25,13 +25,14 @@ struct Mixed : Class {
 };
 
 TEST_CASE("the gradebook has a row for each student, and no score before a rerun") {
-  CHECK(Mixed().text_of("grades.csv") ==
-        "student,score,max_score,pending,penalty,status,review,key,scan,sgemm\n"
-        "fast,19,20,0,0,final,,fast,10,9\n"
-        "idle,0,20,0,0,missing,,idle,0,0\n"
-        "lost,,20,10,0,rerun,,lost,,9\n"
-        "slow,6,20,0,0,final,yes,slow,6,0\n"
-        "waits,6,20,4,0,pending,,waits,6,0\n");
+  CHECK(
+      Mixed().text_of("grades.csv") ==
+      "student,score,max_score,pending,penalty,status,review,key,scan,sgemm,id,section,days_late\n"
+      "fast,19,20,0,0,final,,fast,10,9,,,0\n"
+      "idle,0,20,0,0,missing,,idle,0,0,,,0\n"
+      "lost,,20,10,0,rerun,,lost,,9,,,0\n"
+      "slow,6,20,0,0,final,yes,slow,6,0,,,0\n"
+      "waits,6,20,4,0,pending,,waits,6,0,,,0\n");
 }
 
 TEST_CASE("the platforms get scores, but no zero for a fault of the machine") {
@@ -47,7 +48,8 @@ TEST_CASE("the platforms get scores, but no zero for a fault of the machine") {
              says("4 pending"));
 
   const json lost = c.json_of("lost", "gradescope.json");
-  CHECK_FALSE((lost.contains("score") || lost.contains("tests")));
+  CHECK_FALSE((lost.contains("score") || lost.at("tests").at(0).contains("score")));
+  CHECK(lost["tests"][1]["score"] == 9);
   for (const char* name : {"lost", "idle"})
     CHECK(c.json_of(name, "prairielearn.json")["gradable"] == false);
   CHECK_THAT(c.text_of("lost", "junit.xml"),
@@ -101,7 +103,7 @@ TEST_CASE("names and output stay text") {
   const std::string name = "=SUM(1,2)<b>\"|\x01\xFF";
   Class c;
   c.add(name, {wrong("scan", "</pre><script>]]>\x1B[0m\xC0\xAF\n```"), missing("sgemm")})
-      .student.canvas_id = "1";
+      .sender.canvas_id = "1";
   c.finish();
   for (const char* file : {"grades.csv", "canvas-import.csv"})
     CHECK_THAT(c.text_of(file), says("\n\"'=SUM(1,2)<b>\"\"|\uFFFD\uFFFD\","));
@@ -131,8 +133,7 @@ TEST_CASE("a flood of text stays within PrairieLearn's limit") {
 TEST_CASE("a later run removes its own files for a student who has gone, and nothing else") {
   Mixed c;
   write_file(c.options.out / "students/slow/notes.txt", "mine");
-  write_file(c.options.out / "results/slow/scan.json", "{}");
-  c.book.grades.resize(1);
+  c.attempts.resize(1);
   c.finish();
   CHECK_FALSE((c.has("students/idle") || c.has("students/slow/feedback.html")));
   CHECK((c.has("students/slow/notes.txt") && c.has("results/slow/scan.json")));

@@ -1,5 +1,8 @@
 // Rosters as spreadsheets save them, and the imports that go back.
 
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "returns/name_index.hpp"
 #include "returns/roster.hpp"
 #include "returns_class.hpp"
 
@@ -24,12 +27,14 @@ const std::string kGermanMoodle =
     "Teilnehmer/in7;Jörg Weiß;1234;Abgegeben;;100,00;Ja;-;- gut\n"
     "Teilnehmer/in8;Eva Lang;1235;Keine Abgabe;;100,00;Ja;-;\n";
 
-Names names_in(const std::string& bytes) {
+Names names_in(const std::string& bytes, const std::string& encoding = "",
+               const std::string& columns = "") {
   Class c;
+  c.options.encoding = encoding;
+  c.options.columns = columns;
   c.set_roster(bytes);
   Names names;
-  for (const returns::Enrolled& student : returns::read_roster(*c.options.roster).students)
-    names.push_back(student.name);
+  for (const returns::Enrolled& student : c.roster().students) names.push_back(student.name);
   return names;
 }
 
@@ -48,7 +53,9 @@ TEST_CASE("a list is read however it was saved") {
            "sep=;\nFirst name;Last name\nJosé;Šik\nAnn;Lee\n",
            ",Class of spring,\n,,\n,Surname,Given name\n,Šik,José\n,Lee,Ann\n",
            "José Šik,js@example.edu\rAnn Lee,al@example.edu\r",
-           "name\nJos\xE9 \x8Aik\nAnn Lee\n",
+           "Students\nName,ID\nJosé Šik,1\nName,ID\nAnn Lee,2\n",
+           "Student Last Name,Student First Name,Campus "
+           "ID,Program\nŠik,José,01,Physics\nLee,Ann,02,Law\n",
            utf16(u"Student\tID\r\nJosé Šik\t1\r\nAnn Lee\t2\r\n"),
        }) {
     CAPTURE(bytes);
@@ -59,6 +66,57 @@ TEST_CASE("a list is read however it was saved") {
   CHECK(names_in("Name\nDoe, Jane\nRoe, Rick\n") == Names{"Doe, Jane", "Roe, Rick"});
   CHECK(names_in("Name,ID\n\"Al \"\"Bo\"\" Cy\",1\n") == Names{"Al \"Bo\" Cy"});
   CHECK(names_in(kCanvas) == Names{"Doe, Jane", "Roe, Rick", "Poe, Pat"});
+}
+
+TEST_CASE("an older encoding is never guessed, and can be named") {
+  const std::string windows = "name\nAnn Lee\nJos\xE9 \x8Aik\n";
+  CHECK_THAT(error_of([&] { names_in(windows); }),
+             says(":3: this line is not UTF-8") && says("--encoding"));
+  CHECK(names_in(windows, "windows-1252") == Names{"Ann Lee", "José Šik"});
+  CHECK(names_in("Name,ID\rJos\x8E N\x9C\x96"
+                 "ez,1\r",
+                 "macintosh") == Names{"José Núñez"});
+  CHECK_THAT(error_of([&] { names_in(windows, "klingon"); }), says("no encoding"));
+}
+
+TEST_CASE("headings, totals and stray cells make no students") {
+  const auto refusal = [](const std::string& bytes) { return error_of([&] { names_in(bytes); }); };
+  const std::string german = "Nachname;Vorname;Matrikelnummer\nLee;Ann;0041\nŠik;José;0042\n";
+  CHECK_THAT(refusal(german), says(":1:") && says("--columns"));
+  CHECK(names_in(german, "", "last=Nachname,first=Vorname,id=Matrikelnummer") ==
+        Names{"Ann Lee", "José Šik"});
+  CHECK_THAT(error_of([&] { names_in(german, "", "last=Familienname"); }),
+             says("no column has the heading"));
+  CHECK_THAT(refusal("Name,ID\nAnn,1\nBo,2\nTotal enrolled: 2,\n"),
+             says(":4:") && says("not look like a student"));
+  CHECK_THAT(refusal("Name,ID\nLee, Ann,1\nBo,2\n"), says(":2:") && says("quotation marks"));
+  CHECK_THAT(refusal("Teilnehmer,Email\nAnn Lee,al@example.edu\n"), says("--columns"));
+  CHECK_THAT(refusal("Lee,Ann,Physics,1\n"), says("which of these cells"));
+  CHECK_THAT(refusal("Name,ID\nAnn,4.1E+11\n"), says("rounded"));
+}
+
+TEST_CASE("a workbook is read like a table") {
+  for (const char* name : {"gradebook.xlsx", "gradebook.ods"}) {
+    Class c;
+    c.options.roster = kSourceDir / "tests/grading/samples" / name;
+    const returns::Roster roster = c.roster();
+    REQUIRE(roster.students.size() == 2);
+    CHECK(roster.students[0].name == "Núñez, José");
+    CHECK(roster.students[0].canvas_id == "101");
+    CHECK(roster.students[0].id == "0041");
+  }
+  Class c;
+  write_file(c.options.roster.emplace(c.folder.path() / "cut.xlsx"), "PK");
+  CHECK_THAT(error_of([&] { c.roster(); }), says("cannot be read as a workbook"));
+}
+
+TEST_CASE("names are folded within their own scripts") {
+  using returns::folded;
+  CHECK(folded("Nguyễn Thị Đào") == "nguyenthidao");
+  CHECK(folded("ΟΔΥΣΣΕΑΣ Ελύτης") == folded("Οδυσσέας ελυτης"));
+  CHECK(folded("Пётр ИВАНОВ") == folded("петр_иванов"));
+  CHECK(folded("Weiß-Łukasz") == "weisslukasz");
+  CHECK(folded("王伟") != folded("王薇"));
 }
 
 TEST_CASE("a bad roster is refused with its line and its cause") {
@@ -87,38 +145,45 @@ TEST_CASE("a bad roster is refused with its line and its cause") {
 TEST_CASE("submissions find their students, and the rest are shown") {
   Class c;
   c.set_roster(
-      "Name,Email\nJosé Núñez,jn@example.edu\nAnn May Lee,al@example.edu\nBo "
+      "Name,Email\nJosé Luis Núñez,jn@example.edu\nAnn May Lee,al@example.edu\nBo "
       "Li,bli@example.edu\nCy Young,cy@example.edu\n");
   for (const char* name : {"Nu\u0301n\u0303ez_Jose\u0301", "leeannmay", "BLI", "stranger"})
     c.add(name);
   c.finish();
   REQUIRE(c.book.grades.size() == 5);
-  for (const Grade& grade : c.book.grades)
-    CHECK(grade.needs_review() == (grade.student.name == "stranger"));
-  CHECK_THAT(c.text_of("grades.csv"), says("\nCy Young,0,20,0,0,missing,,"));
+  for (const char* name : {"José Luis Núñez", "Ann May Lee", "Bo Li"}) CHECK(c[name].score() == 19);
+  CHECK_THAT(c.text_of("grades.csv"), says("\nCy Young,,20,0,0,held,yes,"));
+  CHECK_THAT(c.text_of("not-imported.txt"), says("stranger is not on the roster"));
   CHECK_FALSE(c.has("canvas-import.csv"));
+
+  c.set_adjustments("schema = 1\nignore = ['stranger']");
+  c.finish();
+  CHECK_THAT(c.text_of("grades.csv"), says("\nCy Young,0,20,0,0,missing,,") && !says("stranger"));
+  c.set_adjustments("schema = 1\nstudent = [{who = 'cy', submissions = ['stranger']}]");
+  c.finish();
+  CHECK(c["Cy Young"].score() == 19);
   CHECK_FALSE(c.has("not-imported.txt"));
 }
 
 TEST_CASE("Canvas gets the final grades, under its own heading") {
   Class c;
   c.set_roster(replace_all(kCanvas, "101", "101.0"));
-  c.add("doejane").student.canvas_id = "101";
+  c.add("doejane").sender.canvas_id = "101";
   c.add("pp", {timed("scan", 10), pending("sgemm")});
   c.finish();
   CHECK(c.text_of("canvas-import.csv") ==
-        "Student,ID,Section,Lab 1 (42)\nPoints Possible,,,20\n\"Roe, Rick\",102,,0\n\"Doe, "
-        "Jane\",101,,19\n");
-  CHECK_THAT(c.text_of("not-imported.txt"), says("pp: points are pending"));
+        "Student,ID,Section,Lab 1 (42)\nPoints Possible,,,20\n\"Doe, Jane\",101,A,19\n\"Roe, "
+        "Rick\",102,A,0\n");
+  CHECK_THAT(c.text_of("not-imported.txt"), says("Poe, Pat (s3) has points that are pending"));
 }
 
 TEST_CASE("no grade is imported where it is in doubt whose it is") {
   Class c;
   c.set_roster(replace_all(kCanvas, "Roe, Rick", "Doe, Jane"));
-  for (const char* name : {"Jane Doe", "pp", "Pat Poe"}) c.add(name);
+  c.add("Jane Doe");
   c.finish();
-  REQUIRE(c.book.grades.size() == 5);
-  for (const Grade& grade : c.book.grades) CHECK(grade.needs_review());
+  REQUIRE(c.book.grades.size() == 4);
+  CHECK((c.book.grades[0].is_held() && c.book.grades[1].is_held()));
   CHECK(c.book.grades[0].student.key != c.book.grades[1].student.key);
   CHECK_FALSE(c.has("canvas-import.csv"));
 }
@@ -126,23 +191,23 @@ TEST_CASE("no grade is imported where it is in doubt whose it is") {
 TEST_CASE("a namesake with another id is somebody else") {
   Class c;
   c.set_roster(kCanvas);
-  c.add("doejane").student.canvas_id = "555";
+  c.add("doejane").sender.canvas_id = "555";
   c.finish();
   CHECK(c["doejane"].needs_review());
-  CHECK(c["Doe, Jane"].score() == 0);
+  CHECK(c["Doe, Jane"].is_held());
+  CHECK_FALSE(c.has("canvas-import.csv"));
 }
 
 TEST_CASE("a Moodle worksheet is filled in, in its own language and to its own maximum") {
   Class c;
   c.set_roster(kGermanMoodle);
-  c.add("Jörg Weiß").student.moodle_id = "7";
-  c.add("Neu").student.moodle_id = "9";
+  c.add("Jörg Weiß").sender.moodle_id = "7";
   c.finish();
-  CHECK(c.text_of("moodle-import.csv") ==
-        "ID,Vollständiger Name,Bewertung,Bestwertung,Zuletzt geändert (Bewertung)\n"
-        "Teilnehmer/in8,Eva Lang,0,\"100,00\",-\n"
-        "Teilnehmer/in7,Jörg Weiß,95,\"100,00\",-\n"
-        "Teilnehmer/in9,-,95,-,-\n");
+  CHECK_THAT(c.text_of("moodle-import.csv"),
+             Catch::Matchers::Matches(
+                 R"(ID,Vollständiger Name,Bewertung,Bestwertung,Zuletzt geändert \(Bewertung\)\n)"
+                 R"(Teilnehmer/in8,Eva Lang,0,"100,00",20\d\d-\d\d-\d\dT.{8}\+00:00\n)"
+                 R"(Teilnehmer/in7,Jörg Weiß,95,"100,00",20.*\n)"));
 }
 
 TEST_CASE("a worksheet in which all have full marks, or no names, is still understood") {
@@ -150,7 +215,7 @@ TEST_CASE("a worksheet in which all have full marks, or no names, is still under
                  "(grade)\nParticipant 3,Submitted,,10.00,Yes,-\n") == Names{"Participant 3"});
   Class c;
   c.set_roster(replace_all(kGermanMoodle, ";;100", ";100,00;100"));
-  CHECK(returns::read_roster(*c.options.roster).grade_column == 4);
+  CHECK(c.roster().grade_column == 4);
 }
 
 TEST_CASE("a translated worksheet whose columns were moved is refused") {
@@ -178,17 +243,34 @@ TEST_CASE("a translated worksheet whose columns were moved is refused") {
         Names{"Ann", "Bo"});
 }
 
-TEST_CASE("without a worksheet, Moodle's import is in English") {
+TEST_CASE("Moodle's import needs a roster, and with a list it is in English") {
   Class c;
-  c.add("Ann").student.moodle_id = "7";
-  c.finish();
-  CHECK(c.text_of("moodle-import.csv") ==
-        "Identifier,Full name,Grade,Last modified (grade)\nParticipant 7,Ann,19,-\n");
-
-  c.book.grades[0].marks[0] = rerun("scan");
+  c.add("Ann").sender.moodle_id = "7";
   c.finish();
   CHECK_FALSE(c.has("moodle-import.csv"));
-  CHECK_THAT(c.text_of("not-imported.txt"), says("Ann: waits for a rerun"));
+  CHECK_THAT(c.text_of("class.html"), says("Give the grading worksheet"));
+
+  c.set_roster("Name\nAnn\n");
+  c.finish();
+  CHECK_THAT(c.text_of("moodle-import.csv"),
+             says("Identifier,Full name,Grade,Last modified (grade)\nParticipant 7,Ann,19,20"));
+  c.attempts[0].marks[0].state = Mark::State::rerun;
+  c.finish();
+  CHECK_FALSE(c.has("moodle-import.csv"));
+  CHECK_THAT(c.text_of("not-imported.txt"), says("Ann waits for a rerun"));
+}
+
+TEST_CASE("a row for Moodle has the time at which its grade last changed") {
+  Class c;
+  c.set_roster(kGermanMoodle);
+  c.add("Jörg Weiß").sender.moodle_id = "7";
+  c.finish();
+  const fs::path record = c.options.out / "gradebook.json";
+  write_file(record, replace_all(read_file(record), "\"since\": \"20", "\"since\": \"19"));
+  c.attempts[0].marks[0].earned = {};
+  c.finish();
+  CHECK_THAT(c.text_of("moodle-import.csv"),
+             says("Lang,0,\"100,00\",19") && says("Weiß,45,\"100,00\",20"));
 }
 
 }  // namespace

@@ -125,7 +125,7 @@ TEST_CASE("in a class of 1000, a group is found and what all were shown is not")
   for (unsigned i = 0; i < 1000; ++i)
     answers.push_back(invented(5000) + invented(5001) + invented(5002) + invented(i < 50 ? 0 : i));
   const auto flags = flags_for("sgemm", answers);
-  CHECK_THAT(flags[0], says("s1 (100%), s2 (100%), s3 (100%), and 46 more"));
+  CHECK_THAT(flags[0], says("s1, s2, s3, and 46 more"));
   CHECK(std::ranges::count(flags, "") == 950);
 }
 

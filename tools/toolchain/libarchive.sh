@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Only the commands for a class need libarchive, so it is fetched for them and for their tests.
+# Only the commands for a class need libarchive and ICU, so those are fetched for them and for their tests.
 
-is_class_command() { [[ ${1:-} =~ ^(grade|pack|submit)$ ]]; }
+is_class_command() { [[ ${1:-} =~ ^(grade|pack|submit|term)$ ]]; }
 
 tests_class_commands() { [[ ${1:-} == selftest && ($# == 1 || "$*" =~ --full|programs|class) ]]; }
 
@@ -15,6 +15,7 @@ libarchive_prefix() {
 }
 
 ensure_libarchive() {
-  [[ -n $(libarchive_prefix) ]] || "$cxx" -E -x c++ - <<<'#include <archive.h>' &>/dev/null ||
-    install_part libarchive 'Grading needs libarchive, whose headers are not installed.'
+  [[ -n $(libarchive_prefix) ]] ||
+    "$cxx" -E -x c++ -include archive.h -include unicode/utrans.h /dev/null &>/dev/null ||
+    install_part libarchive 'Grading needs libarchive and ICU, whose headers are not installed.'
 }

@@ -51,8 +51,12 @@ describe_part() {
       part_specs=("cuda-version=$version" cuda-cuobjdump cuda-nvdisasm)
       ;;
     libarchive)
-      part_title=libarchive part_size='120 MB'
-      part_specs=(libarchive=3.8)
+      part_title='libarchive and ICU' part_size='120 MB'
+      part_specs=(libarchive=3.8 icu=78)
+      ;;
+    workbooks)
+      part_title='calamine, which reads workbooks,' part_size='250 MB'
+      part_specs=(python=3.13 python-calamine=0.6)
       ;;
     lint)
       part_title='clang-format, clang-tidy, ShellCheck, Ruff and mypy' part_size='1.2 GB'

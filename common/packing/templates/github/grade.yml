@@ -10,10 +10,10 @@ jobs:
     runs-on: ${{ vars.KERNELCRAFT_RUNNER || 'ubuntu-24.04' }}
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/kernelcraft
           key: toolchain-${{ runner.arch }}-${{ hashFiles('tools/toolchain/packages.sh') }}
@@ -22,7 +22,7 @@ jobs:
           mkdir -p workspace
           ./course grade workspace --assignment assignment.toml --out "$RUNNER_TEMP/grades" --one --platform-isolates
           cat "$RUNNER_TEMP/grades/summary.md" >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: feedback
           path: |

@@ -14,6 +14,9 @@ if ((${#missing[@]})); then
   DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates "${missing[@]}"
 fi
 
+# A platform may unpack the zip without its permissions.
+grep -rlZ -m 1 '^#!/' "$here" --exclude-dir=cache --exclude-dir=.build | xargs -0 chmod +x
+
 # Not in a home folder, which the grading user may not be able to read.
 export KERNELCRAFT_CACHE=${KERNELCRAFT_CACHE:-$here/cache}
 scratch=$(mktemp -d)

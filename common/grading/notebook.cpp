@@ -1,0 +1,65 @@
+#include "grading/notebook.hpp"
+
+#include <iomanip>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "grading/errors.hpp"
+#include "support/text.hpp"
+
+namespace kernelcraft {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::uintmax_t kLargestBytes = 64 << 20;
+constexpr int kDeepestNesting = 100;
+
+json parse(const fs::path& notebook) {
+  if (fs::file_size(notebook) > kLargestBytes) throw Refusal("is larger than 64 MiB");
+  const auto keeps = [](int depth, json::parse_event_t event, const json& value) {
+    if (depth > kDeepestNesting) throw Refusal("is nested too deeply");
+    return event != json::parse_event_t::key || value != "outputs";
+  };
+  return json::parse(normalize_text(read_file(notebook)), keeps);
+}
+
+std::string text_of(const json& source) {
+  return normalize_text(source.is_array() ? join(source, "") : source.get<std::string>());
+}
+
+}  // namespace
+
+std::map<std::string, std::string> files_in_notebook(const fs::path& notebook) try {
+  std::map<std::string, std::string> files;
+  const json cells = parse(notebook).at("cells");
+  int number = 0;
+  for (const json& cell : cells) {
+    ++number;
+    if (cell.at("cell_type") != "code") continue;
+    std::string text = text_of(cell.at("source"));
+    std::string name;
+    bool appends = false;
+    if (const std::size_t start = text.find("%%"); trim(text).starts_with("%%")) {
+      const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
+      std::istringstream words(text.substr(start, end - start));
+      text.erase(0, end);
+      std::string magic;
+      words >> magic;
+      for (std::string word;
+           (magic == "%%writefile" || magic == "%%file") && words >> std::quoted(word);) {
+        appends |= word == "-a" || word == "--append";
+        if (!word.starts_with('-')) name = word;
+      }
+    }
+    if (name.empty() && contains(text, "__global__")) name = fmt::format("cell {}.cu", number);
+    if (!name.empty()) files[name] = appends ? files[name] + text : text;
+  }
+  return files;
+} catch (const json::exception& error) {
+  throw Refusal(fmt::format("is not a notebook ({})", without_error_code(error.what())));
+}
+
+}  // namespace kernelcraft

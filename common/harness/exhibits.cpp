@@ -1,0 +1,90 @@
+#include "harness/exhibits.hpp"
+
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "harness/buffer.hpp"
+#include "harness/calls.hpp"
+#include "harness/session.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+
+namespace kernelcraft {
+namespace {
+
+constexpr std::size_t kLargestBytes = 4 << 20;
+constexpr std::uint64_t kKeysOfAProblem = 1 << 16;
+
+struct {
+  std::uint64_t number = 0;
+  bool is_refereed = false;
+  Fault refutation;
+} running_case;
+
+std::size_t output_bytes(const Problem& problem) {
+  std::size_t bytes = 0;
+  for (const Buffer* buffer : problem.buffers()) {
+    if (!buffer->is_read_only()) bytes += buffer->bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+void begin_exhibits(const std::string& case_name, bool is_refereed) {
+  running_case = {stable_hash(case_name), is_refereed && !session().plan.exhibits.empty(), {}};
+  session().keys_drawn = running_case.number;
+}
+
+Exhibit::Exhibit(Problem& problem) : problem_(problem), keys_drawn_(session().keys_drawn) {
+  const std::size_t bytes = output_bytes(problem);
+  if (running_case.is_refereed && bytes > 0 && bytes <= kLargestBytes) {
+    file_ = fs::path(session().plan.exhibits) / fmt::format("{:016x}", keys_drawn_);
+  }
+}
+
+// The next problem's values must not depend on how often this one was called.
+Exhibit::~Exhibit() { session().keys_drawn = keys_drawn_ + kKeysOfAProblem; }
+
+void Exhibit::save() const {
+  if (file_.empty()) return;
+  std::ofstream stream(file_, std::ios::binary);
+  for (const Buffer* buffer : problem_.buffers()) {
+    if (buffer->is_read_only()) continue;
+    std::string bytes(buffer->bytes(), '\0');
+    buffer->read(0, std::as_writable_bytes(std::span(bytes)));
+    stream << bytes;
+  }
+  if (!stream.flush()) throw CourseError(fmt::format("Cannot write {}.", file_.string()));
+}
+
+Fault Exhibit::restore_and_verify() const {
+  std::error_code absent;
+  if (fs::file_size(file_, absent) != output_bytes(problem_)) return "it left no outputs.";
+  renew(problem_);
+  std::ifstream stream(file_, std::ios::binary);
+  for (Buffer* buffer : problem_.buffers()) {
+    if (buffer->is_read_only()) continue;
+    std::string bytes(buffer->bytes(), '\0');
+    stream.read(bytes.data(), std::ssize(bytes));
+    buffer->write(0, std::as_bytes(std::span(bytes)));
+  }
+  try {
+    return problem_.verify();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+Fault Exhibit::judge() const {
+  if (file_.empty()) return std::nullopt;
+  const Fault fault = on_shape(problem_, restore_and_verify());
+  if (!running_case.refutation) running_case.refutation = fault;
+  return fault;
+}
+
+const Fault& refutation() { return running_case.refutation; }
+
+}  // namespace kernelcraft
