@@ -54,6 +54,7 @@ compiler_library = static_library(
 
 course_library = static_library(
   'course',
+  'catalog/published.cpp',
   'catalog/scaffold.cpp',
   'report/activity.cpp',
   'report/counts.cpp',

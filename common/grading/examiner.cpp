@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
+#include "catalog/published.hpp"
 #include "grading/exercise_files.hpp"
-#include "grading/published.hpp"
 #include "report/verdict.hpp"
 #include "runner/backends.hpp"
 #include "runner/calibration.hpp"

@@ -14,7 +14,6 @@ grading_library = static_library(
   'limits.cpp',
   'names.cpp',
   'notebook.cpp',
-  'published.cpp',
   'result_store.cpp',
   'sandbox.cpp',
   'scoring.cpp',

@@ -15,7 +15,8 @@ namespace kernelcraft {
 // not run has no exhibits.
 void begin_exhibits(const std::string& case_name, bool is_refereed);
 
-// One problem's outputs. It has none if its result is in no buffer, or is too large to keep.
+// One problem's outputs. It has none if they are neither in buffers nor witnessed, or are too
+// large.
 class Exhibit {
  public:
   explicit Exhibit(Problem& problem);

@@ -18,4 +18,5 @@
 #include "harness/sizes.hpp"
 #include "harness/tolerance.hpp"
 #include "harness/trials.hpp"
+#include "harness/witnessed.hpp"
 #include "support/parallel.hpp"

@@ -75,6 +75,8 @@ std::size_t declare_entry(const char* name, const std::type_info& type) {
 
 void note_stream_argument() { session().answer_has_stream = true; }
 
+Implementation::Implementation() : functions_(declarations().size()) {}
+
 Implementation::Implementation(const std::string& module_path) {
   // An answer may call the driver without being linked to it. When simulating, this is the
   // simulator.

@@ -15,6 +15,8 @@ namespace kernelcraft {
 class Implementation {
  public:
   explicit Implementation(const std::string& module_path);
+  // One whose functions are all null, for the referee.
+  Implementation();
 
   // Why it could not be loaded, or which of the exercise's functions it lacks.
   const Fault& fault() const { return fault_; }

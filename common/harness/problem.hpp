@@ -56,6 +56,8 @@ class Problem {
   virtual void call(const Implementation& implementation, cudaStream_t stream) = 0;
   // Runs once the device is idle.
   virtual Fault verify() const = 0;
+  // Whether call() gets its results through witnessed().
+  virtual bool is_witnessed() const { return false; }
   virtual Work work() const { return {}; }
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.

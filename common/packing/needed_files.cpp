@@ -4,7 +4,7 @@
 #include <regex>
 #include <set>
 
-#include "grading/published.hpp"
+#include "catalog/published.hpp"
 #include "runner/own_files.hpp"
 #include "similarity/tokens.hpp"
 #include "support/text.hpp"

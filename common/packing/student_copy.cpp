@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "catalog/catalog.hpp"
-#include "grading/published.hpp"
+#include "catalog/published.hpp"
 #include "packing/needed_files.hpp"
 #include "runner/calibration.hpp"
 #include "runner/own_files.hpp"

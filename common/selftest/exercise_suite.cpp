@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "catalog/published.hpp"
 #include "report/activity.hpp"
 #include "runner/backends.hpp"
 #include "runner/ninja.hpp"
@@ -183,7 +184,8 @@ void test_verdicts(const SuiteContext& context) {
     judgings[i].is_built = true;
     judgings[i].all_sizes = is_simulated && specimen.expected.needs_all_sizes;
     // As in grading, where the referee must never turn on a right answer.
-    judgings[i].is_refereed = is_solution(specimen);
+    judgings[i].is_refereed =
+        is_solution(specimen) && is_published(course.root, *specimen.exercise);
     context.tally.attempt(specimen.name, [&] {
       const Result result = judge_fully(course, *specimen.exercise, *specimen.answer,
                                         is_simulated ? Backend::sim : context.backend, judgings[i]);

@@ -173,7 +173,8 @@ TEST_CASE("a copy has every file of the course that a build or a test needs") {
       student_copy(kSourceDir, assignment_of(kSourceDir, {"bank-conflicts"}), notes);
   std::vector<std::string> absent;
   for (const std::string_view file : split_lines(git.output)) {
-    const bool is_for_authors = contains(file, "peer.cu") || contains(file, "clips/make_");
+    const bool is_for_authors = contains(file, "peer.cu") || contains(file, "clips/make_") ||
+                                contains(file, "kept_scratch");
     if (!is_for_authors && !copy.contains(file)) absent.emplace_back(file);
   }
   INFO("A new file that is no C++ of common/ belongs in common/packing/published.txt.");

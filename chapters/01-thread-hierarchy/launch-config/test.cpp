@@ -27,8 +27,9 @@ struct PickBlockSize : Problem {
   }
 
   void call(const Implementation& answer, cudaStream_t) override {
-    picked = kPickBlockSize.in(answer)(kernel);
+    picked = witnessed([&] { return kPickBlockSize.in(answer)(kernel); });
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override {
     cudaFuncAttributes needs{};
     require_cuda(cudaFuncGetAttributes(&needs, kernel), "describe a kernel");

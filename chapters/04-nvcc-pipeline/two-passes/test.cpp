@@ -43,8 +43,11 @@ struct CountOnHost : Problem {
 
   void prepare() override { words.back() = random_number(); }
   void call(const Implementation& answer, cudaStream_t /*stream*/) override {
-    for (std::size_t i = 0; i < words.size(); ++i) found.at(i) = kOnesIn.in(answer)(words.at(i));
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      found.at(i) = witnessed([&] { return kOnesIn.in(answer)(words.at(i)); });
+    }
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override {
     for (std::size_t i = 0; i < words.size(); ++i) {
       const unsigned ones = std::popcount(words.at(i));

@@ -31,15 +31,16 @@ struct Query : Problem {
   }
   void call(const Implementation& answer, cudaStream_t /*stream*/) override {
     const PretendedGpu pretended(attributes);
-    expect("compute_capability", kCapability.in(answer)(),
+    expect("compute_capability", witnessed([&] { return kCapability.in(answer)(); }),
            10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
                device_attribute(cudaDevAttrComputeCapabilityMinor));
-    expect("most_resident_threads", kThreads.in(answer)(),
+    expect("most_resident_threads", witnessed([&] { return kThreads.in(answer)(); }),
            device_attribute(cudaDevAttrMultiProcessorCount) *
                device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor));
-    expect("most_shared_bytes_per_block", kSharedBytes.in(answer)(),
+    expect("most_shared_bytes_per_block", witnessed([&] { return kSharedBytes.in(answer)(); }),
            device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override { return fault; }
 };
 
@@ -126,7 +127,7 @@ struct Choice : Problem {
   }
   void call(const Implementation& answer, cudaStream_t /*stream*/) override {
     for (const int capability : kGpus) {
-      const int found = kChooseImage.in(answer)(images, capability);
+      const int found = witnessed([&] { return kChooseImage.in(answer)(images, capability); });
       if (found == loaded_by(capability)) continue;
       fault = fmt::format("a GPU of capability {}.{} loads {}, but the answer chose {}.",
                           capability / 10, capability % 10, name_of(loaded_by(capability)),
@@ -134,6 +135,7 @@ struct Choice : Problem {
       return;
     }
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override { return fault; }
 };
 
@@ -161,6 +163,7 @@ struct DrawnChoices : Problem {
       if (choice.fault) fault = fmt::format("for {}, {}", choice.shape(), *choice.fault);
     }
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override { return fault; }
 };
 

@@ -89,6 +89,26 @@ std::vector<ParameterSet> parameter_sets(bool sound) {
   return sets;
 }
 
+template <class Result>
+Result result_of(Result (*function)(Bytes), Bytes input) {
+  return witnessed([&] { return function(input); });
+}
+
+// The referee has the input at another address, so it gets each unit's place in the input.
+std::vector<Bytes> result_of(std::vector<Bytes> (*split)(Bytes), Bytes input) {
+  using Place = std::array<std::ptrdiff_t, 2>;
+  const std::vector<Place> places = witnessed([&] {
+    std::vector<Place> found;
+    for (const Bytes unit : split(input))
+      found.push_back({unit.data() - input.data(), std::ssize(unit)});
+    return found;
+  });
+  std::vector<Bytes> units;
+  units.reserve(places.size());
+  for (const auto& [start, size] : places) units.emplace_back(input.data() + start, size);
+  return units;
+}
+
 // Calls the answer's functions on many inputs, and keeps the first fault.
 class Examiner {
  public:
@@ -112,7 +132,7 @@ class Examiner {
     fault = between_fences(input, [&](Bytes copy) {
       std::optional<Result> result;
       try {
-        result = function.call(copy);
+        result = result_of(function.call, copy);
       } catch (const std::exception& error) {
         thrown = fmt::format(" It said: {}", error.what());
       }
@@ -198,6 +218,7 @@ struct Examination : Problem {
     questions(examiner);
     fault = examiner.fault;
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override { return fault; }
 };
 

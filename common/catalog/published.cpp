@@ -1,4 +1,4 @@
-#include "grading/published.hpp"
+#include "catalog/published.hpp"
 
 #include <algorithm>
 #include <sstream>
