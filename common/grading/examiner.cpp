@@ -163,12 +163,17 @@ void Examiner::judge_open_cases(const Course& confined, const Answer& answer,
   std::set<std::string> summaries;
   for (const auto& [name, check] : open) {
     if (summaries.contains(name)) continue;
-    const Result alone = judge(confined, exercise_, answer,
-                               {.backend = Backend::sim,
-                                .seed = result.seed,
-                                .only_case = name,
-                                .is_refereed = is_refereed_,
-                                .is_built = true});
+    Result alone;
+    try {
+      alone = judge(confined, exercise_, answer,
+                    {.backend = Backend::sim,
+                     .seed = result.seed,
+                     .only_case = name,
+                     .is_refereed = is_refereed_,
+                     .is_built = true});
+    } catch (const CourseError&) {
+      continue;  // a case may count on the one that failed
+    }
     const Check* cause = alone.first_failure();
     if (cause != nullptr && (cause->name == kConfirmedOutputs || was_stopped(*cause))) return;
     for (const Check& each : alone.checks) {

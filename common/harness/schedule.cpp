@@ -80,7 +80,12 @@ bool is_refereed(const TestCase& test_case) {
 // Only the outputs count. What else a case asserts is about a call, and the referee makes none.
 void run_as_referee(const TestCase& test_case, Check& check) {
   begin_exhibits(test_case.name, true);
-  run_case(test_case);
+  try {
+    run_case(test_case);
+  } catch (const CourseError& error) {
+    // A case may count on an earlier one, which this answer has failed.
+    if (!refutation()) return skip(check, error.what());
+  }
   conclude(check, refutation());
 }
 

@@ -264,7 +264,8 @@ void read_clips(Examiner& examiner) {
     const Clip clip = load_clip(name);
     examiner.splits(clip.bytes, name, clip.units);
     if (examiner.fault) return;
-    const Data sps = examiner.unescape.call(examiner.split.call(clip.bytes).at(0));
+    const Data sps =
+        result_of(examiner.unescape.call, result_of(examiner.split.call, clip.bytes).at(0));
     examiner.measures(sps, fmt::format("the unescaped first unit of {}", name),
                       {clip.width, clip.height});
   }

@@ -51,12 +51,18 @@ struct OnStandIn : Problem {
         failing(failing_call) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
+    returned = witnessed([&] { return decode(answer, stream); });
+  }
+  bool is_witnessed() const override { return true; }
+
+  VideoInfo decode(const Implementation& answer, cudaStream_t stream) {
     cudaStreamSynchronize(stream);  // the contract promises an idle stream
+    VideoInfo info{};
     const NvdecStandIn nvdec(clip, pictures.data(), failing);
     Fault thrown;
     try {
-      returned = kDecode.in(answer)(NvdecStandIn::functions(), clip.codec, nvdec.bitstream(),
-                                    pixels_of(rgba), stream);
+      info = kDecode.in(answer)(NvdecStandIn::functions(), clip.codec, nvdec.bitstream(),
+                                pixels_of(rgba), stream);
     } catch (const CourseError&) {
       throw;
     } catch (const std::exception& error) {
@@ -65,6 +71,7 @@ struct OnStandIn : Problem {
     protocol_fault = nvdec.broken_rule();
     if (!protocol_fault) protocol_fault = judge_ending(nvdec, thrown);
     if (!protocol_fault) protocol_fault = nvdec.leak();
+    return info;
   }
 
   Fault judge_ending(const NvdecStandIn& nvdec, const Fault& thrown) const {
@@ -124,9 +131,12 @@ struct OnNvdec : Problem {
   explicit OnNvdec(const std::string& name) : Problem(name), clip(load_clip(name)) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
-    returned =
-        kDecode.in(answer)(*nvdec, cuvid_codec(clip.codec), clip.bytes, pixels_of(rgba), stream);
+    returned = witnessed([&] {
+      return kDecode.in(answer)(*nvdec, cuvid_codec(clip.codec), clip.bytes, pixels_of(rgba),
+                                stream);
+    });
   }
+  bool is_witnessed() const override { return true; }
   Fault verify() const override { return compare_frames(expected, returned, rgba); }
 };
 
