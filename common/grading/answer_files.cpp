@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "grading/names.hpp"
+#include "grading/notebook.hpp"
 #include "support/text.hpp"
 
 namespace kernelcraft {
@@ -157,6 +158,8 @@ std::optional<ChosenFile> AnswerFinder::choose(const std::vector<Item>& items,
   if (!best) return std::nullopt;
 
   ChosenFile chosen{join(best->item->path, "/"), best->text, ""};
+  const std::string name = lower_case(best->item->path.back());
+  chosen.is_guess = is_loose_cell(name) || (name.ends_with(".txt") && !contains(name, ".cu"));
   chosen.own_files = own_files(
       chosen.text, [&](const fs::path& path) { return own_file_among(items, *best->item, path); });
   if (second && second->text != best->text) {
@@ -174,7 +177,10 @@ bool AnswerFinder::is_unaccounted(const Item& item) const {
   if (item.is_folder || !item.refusal.empty() || is_in_course(item.path)) return false;
   const std::string& name = item.path.back();
   if (item.content.empty()) return !is_harmless_name(name);
-  if (is_header_name(name)) return false;
+  if (const auto named = source_name(fs::path(name).replace_extension("cu"));
+      is_header_name(name) && named && is_exercise(named->stem)) {
+    return true;
+  }
   const auto is_an_answer = [&](const auto& each) { return weigh(item, each.first).has_value(); };
   return contains(read_source(item.content), "__global__") &&
          std::ranges::none_of(known_, is_an_answer);

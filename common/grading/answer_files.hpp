@@ -18,6 +18,7 @@ struct ChosenFile {
   std::string text;          // as UTF-8 with LF
   std::string why;           // empty where there was no choice to make
   bool is_doubtful = false;  // another file could as well have been meant
+  bool is_guess = false;  // a notebook's cell or a text file, which may have more than code in it
   OwnFiles own_files{};
 };
 
@@ -33,8 +34,8 @@ class AnswerFinder {
 
   std::optional<ChosenFile> choose(const std::vector<Item>& items, const std::string& id) const;
 
-  // Whether a file that is no exercise's answer may yet hold one, as a PDF or a misnamed kernel
-  // may.
+  // Whether a file that is no exercise's answer may yet hold one, as a PDF, a header or a
+  // misnamed kernel may.
   bool is_unaccounted(const Item& item) const;
 
  private:

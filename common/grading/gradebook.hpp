@@ -62,6 +62,7 @@ struct Mark {
   std::filesystem::path answer{};  // our copy of it, as UTF-8 with LF, beside its own headers
   std::string note{};              // for the student too: which file was taken, why points wait
   std::optional<Result> result{};  // where it is graded
+  bool is_guess = false;           // the file may hold more than code, such as a notebook's Python
 
   Points possible{};
   Points earned{};

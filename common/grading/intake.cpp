@@ -1,6 +1,7 @@
 #include "grading/intake.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -10,10 +11,8 @@
 namespace kernelcraft {
 namespace {
 
-Mark mark_for(const Submission& submission, const std::string& id, const AnswerFinder& finder,
-              const fs::path& out) {
+Mark mark_for(const std::string& id, const std::optional<ChosenFile>& chosen, const fs::path& out) {
   Mark mark{id};
-  const std::optional<ChosenFile> chosen = finder.choose(submission.items, id);
   if (!chosen) {
     mark.note = fmt::format("No file is called {}.cu or defines the exercise's function.", id);
     return mark;
@@ -21,6 +20,7 @@ Mark mark_for(const Submission& submission, const std::string& id, const AnswerF
   mark.state = Mark::State::rerun;
   mark.submitted_as = chosen->submitted_as;
   mark.note = chosen->why;
+  mark.is_guess = chosen->is_guess;
   if (chosen->is_doubtful) mark.for_review.push_back(chosen->why);
   mark.answer = keep_answer(out, id, chosen->text, chosen->own_files);
   return mark;
@@ -41,12 +41,18 @@ std::vector<HandIn> attempts_in(const fs::path& out, const AnswerFinder& finder,
   for (const Submission& submission : load_submissions(out)) {
     HandIn attempt{submission.sender, {}, submission.arrival};
     attempt.is_stray = submission.is_stray;
-    for (const AssignedExercise& each : assignment.exercises)
-      attempt.marks.push_back(mark_for(submission, each.exercise.id, finder, out));
+    std::set<std::string> included;  // the texts of the answers' own headers
+    for (const AssignedExercise& each : assignment.exercises) {
+      const std::optional<ChosenFile> chosen = finder.choose(submission.items, each.exercise.id);
+      attempt.marks.push_back(mark_for(each.exercise.id, chosen, out));
+      if (!chosen) continue;
+      for (const auto& [name, text] : chosen->own_files) included.insert(text);
+    }
     for (const Item& item : submission.items) {
       const std::string path = join(item.path, "/");
       if (!item.refusal.empty()) attempt.refusals.push_back(item.refusal);
-      const bool is_taken = std::ranges::count(attempt.marks, path, &Mark::submitted_as) > 0;
+      const bool is_taken = std::ranges::count(attempt.marks, path, &Mark::submitted_as) > 0 ||
+                            (!item.content.empty() && included.contains(read_source(item.content)));
       if (!is_taken && finder.is_unaccounted(item)) attempt.unread.push_back(path);
     }
     attempts.push_back(std::move(attempt));

@@ -23,13 +23,17 @@ constexpr std::size_t kDeepestLabel = 3;  // below this, no name can be a studen
 ArchiveBudget submission_budget() { return {10'000, 256 << 20}; }
 ArchiveBudget download_budget() { return {500'000, std::uint64_t{16} << 30}; }
 
-// What editors, archivers and the course itself leave lying about.
+// What editors, archivers and the course itself leave lying about. A hidden ".icloud" file stands
+// for one that was never downloaded.
 bool is_litter(const std::string& name) {
+  if (name.ends_with(".icloud")) return false;
   return name.starts_with('.') || name == "__MACOSX" || lower_case(name) == "thumbs.db" ||
          lower_case(name) == "desktop.ini";
 }
 
-bool is_source(const std::string& name) { return source_name(name) || is_header_name(name); }
+bool is_source(const std::string& name) {
+  return source_name(name) || is_header_name(name) || may_quote_code(name);
+}
 
 bool is_container(const std::string& name) {
   return archive_suffix_length(name) > 0 || is_notebook_name(name);

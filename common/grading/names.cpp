@@ -121,6 +121,10 @@ bool is_header_name(const std::string& file_name) {
 
 bool is_notebook_name(const std::string& file_name) { return has_extension(file_name, {".ipynb"}); }
 
+bool may_quote_code(const std::string& file_name) {
+  return has_extension(file_name, {"readme.md", ".json", ".sh"});
+}
+
 bool is_harmless_name(const std::string& file_name) {
   return has_extension(
       file_name,

@@ -26,6 +26,9 @@ std::optional<SourceName> source_name(const std::string& file_name);
 bool is_header_name(const std::string& file_name);
 bool is_notebook_name(const std::string& file_name);
 
+// A read-me, a script or JSON: never an answer itself, but one may have been pasted or saved there.
+bool may_quote_code(const std::string& file_name);
+
 // Whether no answer is likely to be in a file of this name, such as a Makefile or a table.
 bool is_harmless_name(const std::string& file_name);
 

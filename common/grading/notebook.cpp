@@ -1,6 +1,7 @@
 #include "grading/notebook.hpp"
 
 #include <iomanip>
+#include <optional>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -30,7 +31,19 @@ std::string text_of(const json& source) {
   return normalize_text(source.is_array() ? join(source, "") : source.get<std::string>());
 }
 
+// Where the line of a cell's magic starts. Colab puts comments such as "#@title" above it.
+std::optional<std::size_t> magic_in(const std::string& text) {
+  for (const std::string_view line : split_lines(text)) {
+    const std::string_view code = trim(line);
+    if (code.starts_with("%%")) return code.data() - text.data();
+    if (!code.empty() && !code.starts_with('#')) break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool is_loose_cell(const std::string& file_name) { return file_name.starts_with("cell "); }
 
 std::map<std::string, std::string> files_in_notebook(const fs::path& notebook) try {
   std::map<std::string, std::string> files;
@@ -42,9 +55,9 @@ std::map<std::string, std::string> files_in_notebook(const fs::path& notebook) t
     std::string text = text_of(cell.at("source"));
     std::string name;
     bool appends = false;
-    if (const std::size_t start = text.find("%%"); trim(text).starts_with("%%")) {
-      const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
-      std::istringstream words(text.substr(start, end - start));
+    if (const std::optional<std::size_t> start = magic_in(text)) {
+      const std::size_t end = std::min(text.find('\n', *start), text.size() - 1) + 1;
+      std::istringstream words(text.substr(*start, end - *start));
       text.erase(0, end);
       std::string magic;
       words >> magic;

@@ -135,7 +135,10 @@ void store_submissions(const fs::path& out, const fs::path& source, std::vector<
       if (before.saved > arrival.saved) arrival.is_marked_late = before.is_marked_late;
       if (before.saved == arrival.saved) arrival.is_marked_late &= before.is_marked_late;
       arrival.saved = std::max(arrival.saved, before.saved);
-      if (!arrival.days_late) arrival.days_late = before.days_late;
+      // A worksheet that says it was later than another did speaks of a newer submission.
+      if (before.days_late)
+        arrival.days_late =
+            std::min(*before.days_late, arrival.days_late.value_or(*before.days_late));
     }
     record["source"] = source;
     record["saved"] = arrival.saved;

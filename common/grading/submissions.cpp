@@ -63,6 +63,8 @@ class Sorter {
       arrival.is_marked_late |= name->arrival.is_marked_late;
       item.path.front() = name->rest;
       item.attachment = name->arrival.attachment;
+      // Blackboard's receipt has no name of its own, and holds what the student typed or pasted.
+      if (name->rest.empty() && !is_container(item)) item.path.emplace_back("the typed text");
       if (name->rest.empty()) item.path.erase(item.path.begin());
       if (!item.path.empty()) submission.items.push_back(std::move(item));
     }

@@ -77,14 +77,22 @@ class Chapter {
       const std::size_t end = page.find("-->", at);
       page.erase(at, end == std::string::npos ? end : end + 3 - at);
     }
-    return page;
+    // A link definition that leads nowhere is the other way to write a comment.
+    static const std::regex kComment(R"(^ {0,3}\[[^\]]{0,40}\]: *(#|<>) )");
+    std::string kept;
+    for (const std::string_view line : split_lines(page)) {
+      if (!std::regex_search(std::string(line.substr(0, 60)), kComment)) kept.append(line) += '\n';
+    }
+    return kept;
   }
 
-  // A lesson may link to an exercise that stays behind.
+  // A lesson may link to an exercise that stays behind, however little of it is written yet.
   bool is_withheld(const fs::path& file) const {
     const fs::path folder = folder_ / *file.lexically_relative(folder_).begin();
+    const bool is_exercise = file == folder / "README.md" || fs::exists(folder / "exercise.toml") ||
+                             fs::exists(folder / "starter.cu") || fs::exists(folder / "api.hpp");
     return file.filename() == "hidden.cpp" || file.filename() == "peer.cu" ||
-           (fs::exists(folder / "starter.cu") && !shipped_.contains(folder));
+           (is_exercise && !shipped_.contains(folder));
   }
 
   Bundle& copy_;

@@ -113,6 +113,11 @@ class Counter {
         return fmt::format("The answer may be in {}, which was not read as one.",
                            attempt.unread.front());
     }
+    const Check* failure = mark.result ? mark.result->first_failure() : nullptr;
+    if (mark.is_guess && failure != nullptr && failure->kind == Kind::build) {
+      return fmt::format("{} was taken for the answer, but does not compile as it stands.",
+                         mark.submitted_as);
+    }
     if (!is_missing) return "";
     for (const auto& [attempt, problem] : member_.unclaimed) {
       if (attempt->marks[exercise].answer.empty() && attempt->refusals.empty() &&
@@ -147,6 +152,12 @@ class Counter {
       if (attempt.arrival.was_adjusted && adjustments_.file.empty())
         grade.doubt =
             "This folder was graded with adjustments, which it did not keep. Give them once more.";
+    }
+    if (member_.row != nullptr && member_.row->has_submitted && !attempts_.empty() &&
+        attempts_.back().attempt->arrival.days_late &&
+        member_.row->days_late > attempts_.back().attempt->arrival.days_late) {
+      grade.for_review.emplace_back(
+          "The worksheet shows a later submission than any that was graded. Download it.");
     }
     const auto is_tie = [](const DatedAttempt& a, const DatedAttempt& b) {
       return a.rank == b.rank;

@@ -196,8 +196,12 @@ class Registrar {
       Member& member = members_[i];
       const bool may_own = ownership.may_be_anyones && member.not_enrolled.empty() &&
                            !(is_teams && (!member.attempts.empty() || in_named_teams_.contains(i)));
-      if (may_own || ownership.suspects.contains(i))
-        member.unclaimed.push_back({&attempt, ownership.problem});
+      // The first one is given as the reason, so the likelier ones go in front.
+      const bool is_suspect = ownership.suspects.contains(i);
+      if (may_own || is_suspect) {
+        member.unclaimed.insert(is_suspect ? member.unclaimed.begin() : member.unclaimed.end(),
+                                {&attempt, ownership.problem});
+      }
     }
   }
 

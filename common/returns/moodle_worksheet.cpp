@@ -88,7 +88,7 @@ bool is_moodle_header(Rows rows) {
 // "Submitted for grading - 9 days 2 hours late". Each day that has begun counts.
 std::optional<double> days_late_in(const std::string& status) {
   static const std::regex kLate(
-      R"( - (?:(\d{1,3}) years? )?(?:(\d{1,3}) days? )?((?:\d{1,2} [a-z]+ ){0,2})late\b)");
+      R"( (?:-|–|—) (?:(\d{1,3}) years? )?(?:(\d{1,3}) days? )?((?:\d{1,2} [a-z]+ ){0,2})late\b)");
   std::smatch parts;
   if (std::regex_search(status, parts, kLate)) {
     const auto count = [&](int group) {
@@ -96,6 +96,7 @@ std::optional<double> days_late_in(const std::string& status) {
     };
     return 365 * count(1) + count(2) + (parts.length(3) > 0 ? 1 : 0);
   }
+  if (contains(status, "late")) return std::nullopt;
   const bool is_english = status.starts_with("Submitted") || status.starts_with("Draft");
   if (is_english || status.find_first_of(kDigits) == std::string::npos) return 0;
   return std::nullopt;

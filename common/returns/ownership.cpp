@@ -52,8 +52,21 @@ Ownership Owners::of(const Student& sender) const {
   const std::set<std::size_t> by_id = index_.find(sender.canvas_id);
   const Ownership named = by_label(sender.name);
   // Namesakes differ in the id, if the list has Canvas's.
-  if (by_id.size() == 1 && named.suspects.contains(*by_id.begin())) return {.owners = by_id};
-  return named;
+  if (by_id.size() == 1 && named.suspects.contains(*by_id.begin())) return sent_by(*by_id.begin());
+  return named.owners.size() == 1 ? sent_by(*named.owners.begin()) : named;
+}
+
+// A list's teams may be this assignment's, or may have nothing to do with it.
+Ownership Owners::sent_by(std::size_t student) const {
+  const auto team = teams_.find(folded(roster_.students[student].team));
+  if (roster_.source != Roster::Source::list || team == teams_.end()) return {.owners = {student}};
+  Ownership ownership{.owners = {student},
+                      .suspects = team->second,
+                      .problem =
+                          "It is a team-mate's. List the team in the adjustments if it "
+                          "counts for all, or else remove the roster's column of teams."};
+  ownership.suspects.erase(student);
+  return ownership;
 }
 
 std::set<std::size_t> Owners::team_called(const std::string& label) const {

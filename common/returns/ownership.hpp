@@ -30,6 +30,7 @@ class Owners {
   Ownership of(const Student& sender) const;
 
  private:
+  Ownership sent_by(std::size_t student) const;
   Ownership by_canvas_id(const Student& sender) const;
   Ownership by_moodle_id(const Student& sender) const;
   Ownership by_label(const std::string& label) const;

@@ -29,10 +29,15 @@ void show_lines(const std::string& heading, const std::vector<std::string>& line
 void require_same_assignment(const Assignment& assignment, const fs::path& out) {
   const std::optional<returns::Standings> before = returns::load_standings(out);
   if (!before || before->title == assignment.title) return;
-  const auto was_set = [&](const AssignedExercise& each) {
-    return std::ranges::count(before->exercises, each.exercise.id) > 0;
-  };
-  if (std::ranges::any_of(assignment.exercises, was_set)) return;
+  std::vector<std::string> ids;
+  ids.reserve(assignment.exercises.size());
+  for (const AssignedExercise& each : assignment.exercises) ids.push_back(each.exercise.id);
+  if (std::ranges::is_permutation(ids, before->exercises)) {
+    return notify(printable(fmt::format(
+        "This folder has the submissions to \"{}\", which now count for \"{}\". If that is another "
+        "assignment, grade it into a folder of its own.",
+        before->title, assignment.title)));
+  }
   throw CourseError(printable(
       fmt::format("{} holds the grades of \"{}\". Give each assignment a folder of its own.",
                   shown(out), before->title)));

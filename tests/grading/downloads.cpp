@@ -79,7 +79,9 @@ TEST_CASE_METHOD(Folder, "a title that fits no column, or another maximum, gets 
              says("out of 100 in Canvas, and the assignment out of 25"));
   CHECK(canvas("Homework 2: Tiles (56)").at("101") == "25");
 
-  set_assignment("[[exercise]]\nid = 'reduce'", "Homework 3");
+  set_assignment(kBothExercises, "Homework Two");
+  CHECK_THAT(grade(kOnTime), says("submissions to \"Homework 2\", which now count"));
+  set_assignment("[[exercise]]\nid = 'transpose'", "Homework 3");
   CHECK_THAT(grade(kOnTime, {}, 2), says("a folder of its own"));
 }
 
@@ -102,6 +104,39 @@ TEST_CASE_METHOD(Folder, "notebooks and headers are graded, and what cannot be r
                               "'ccole3', excused = true}]")});
   CHECK(canvas().at("104") == "10");
   CHECK(canvas().at("103") == "EX");
+}
+
+TEST_CASE("an answer in a place where none is expected is never a zero") {
+  const auto notebook = [](const std::string& source) {
+    return nlohmann::json{{"cells", {{{"cell_type", "code"}, {"source", source}}}}}.dump();
+  };
+  const std::string attempt = "Homework 1_aames1_attempt_2027-02-01-21-10-05";
+  const std::vector<Member> places{
+      {"aames1/transpose.cuh", kTranspose},
+      {"aames1/README.md", "```\n" + kTranspose + "```\n"},
+      {"aames1/hw.json", notebook(kTranspose)},
+      {"aames1/.transpose.cu.icloud", "bplist00"},
+      {"aames1/hw.ipynb", notebook("%%bash\ncat > t.cu <<EOF\n" + kTranspose + "EOF")},
+      {attempt + ".txt", "Submission Field:\n" + kTranspose}};
+  for (const Member& place : places) {
+    CAPTURE(place.name);
+    const Folder folder;
+    const std::string other = place.name.starts_with("aames1")
+                                  ? "bberg2/"
+                                  : replace_all(attempt, "aames1", "bberg2") + "_";
+    folder.grade({place,
+                  {other + "vector-add.cu", kAddWithHeader},
+                  {other + "check.cuh", kHeader},
+                  {other + "README.md", "No transpose this week."}},
+                 {folder.roster(kGradebook)});
+    CHECK(folder.grades("status").at("Ames, Ann") == "held");
+    if (other == "bberg2/") CHECK(folder.canvas().at("102") == "10");
+  }
+  const Folder folder;
+  folder.grade({{"amesann_101_901_hw.ipynb",
+                 notebook("#@title Mine\n\n%%writefile transpose.cu\n" + kTranspose)}},
+               {folder.roster(kGradebook)});
+  CHECK(folder.canvas().at("101") == "15");
 }
 
 TEST_CASE_METHOD(Folder,
@@ -154,6 +189,13 @@ TEST_CASE_METHOD(Folder, "a Canvas team's other members are held back until they
   CHECK_THAT(text_of("class.html"), !says("the same as that of"));
 }
 
+TEST_CASE_METHOD(Folder, "work under one member's name holds back the team-mates on a list") {
+  grade({{"Ann Ames/transpose.cu", kTranspose}, {"Team 2/vector-add.cu", kAdd}},
+        {roster("Name,Team\nAnn Ames,Team 1\nBo Berg,Team 1\nCy Cole,Team 2\nDi Dunn,Team 3\n")});
+  CHECK(grades("score") ==
+        Cells{{"Ann Ames", "15"}, {"Bo Berg", ""}, {"Cy Cole", "10"}, {"Di Dunn", "0"}});
+}
+
 TEST_CASE_METHOD(Folder, "a Moodle team's number is no participant's") {
   grade({{"Team A_7_assignsubmission_file/vector-add.cu", kAdd},
          {"Team B_8_assignsubmission_file/transpose.cu", kTranspose}},
@@ -179,6 +221,13 @@ TEST_CASE_METHOD(Folder, "Moodle's lateness is the worksheet's, and is not guess
          adjustments("late_percent_per_day = 10")});
   CHECK(moodle() == Cells{{"Ann Ames", "7.5"}, {"Bo Berg", "15"}, {"Di Dunn", "0"}});
   CHECK_THAT(grade({from("Di Dunn_8")}), says("Di Dunn is held back. Nothing says how late"));
+
+  // Bo has sent something else since, and an editor has changed the dashes.
+  grade({from("Bo Berg_6"), from("Di Dunn_8")},
+        {roster(worksheet({{"6", "Bo Berg", "Submitted for grading - 5 days late", ""},
+                           {"8", "Di Dunn", "Submitted for grading – 4 days late", ""}}))});
+  CHECK(moodle() == Cells{{"Bo Berg", "15"}, {"Di Dunn", "5"}});
+  CHECK_THAT(text_of("class.html"), says("a later submission than any that was graded"));
 }
 
 TEST_CASE("mailed files, and the downloads of Blackboard and Brightspace, find their students") {

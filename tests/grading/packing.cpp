@@ -132,7 +132,9 @@ TEST_CASE_METHOD(SmallCourse, "an own exercise ships without its notes and its s
   };
   for (const char* name : {"rubric.md", "answer.cuh", "solution.cu.txt"}) append(name, "STAFF");
   append("exercise.toml", "# STAFF\n");
-  append("README.md", "<!-- STAFF -->");
+  append("README.md", "<!-- STAFF -->\n\n[//]: # (STAFF)\n");
+  write_file(exam / "../README.md", "[Next week](draft/README.md)\n");
+  write_file(exam / "../draft/README.md", "STAFF");
   append("test.cpp",
          "// STAFF: \"answer.cuh\"\n/* STAFF */ auto f = \"cases.txt\", g = R\"(//\")\";");
   append("cases.txt", "1 2 3");
