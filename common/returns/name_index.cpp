@@ -68,6 +68,16 @@ void NameIndex::add_name(std::string_view name, std::size_t person) {
     std::ranges::rotate(words, words.begin() + 1);
     turned_[join(words, "")].insert(person);
   }
+  // Canvas runs the words together, and may lack the middle name that a registrar has.
+  for (std::size_t left_out = 0; words.size() > 2 && left_out < std::min(words.size(), kMostTurns);
+       ++left_out) {
+    std::vector<std::string> rest = words;
+    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(left_out));
+    for (std::size_t turn = 0; turn < std::min(rest.size(), kMostTurns); ++turn) {
+      std::ranges::rotate(rest, rest.begin() + 1);
+      shortened_[join(rest, "")].insert(person);
+    }
+  }
 }
 
 std::set<std::size_t> NameIndex::find(std::string_view name) const {
@@ -85,7 +95,10 @@ std::set<std::size_t> NameIndex::find_loosely(std::string_view name) const {
   std::set<std::size_t> found = find(name);
   const std::vector<std::string> words = words_of(name);
   const std::set wanted(words.begin(), words.end());
-  if (!found.empty() || wanted.size() < 2) return found;
+  if (!found.empty()) return found;
+  if (const auto shorter = shortened_.find(join(words, "")); shorter != shortened_.end())
+    found = shorter->second;
+  if (wanted.size() < 2) return found;
   for (const auto& [person, own] : words_) {
     if (std::ranges::includes(own, wanted)) found.insert(person);
   }

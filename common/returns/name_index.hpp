@@ -32,6 +32,7 @@ class NameIndex {
   People exact_;
   People folded_;
   People turned_;
+  People shortened_;  // without one of the words
   std::multimap<std::size_t, std::set<std::string>> words_;
 };
 

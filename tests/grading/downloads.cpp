@@ -248,6 +248,11 @@ TEST_CASE("mailed files, and the downloads of Blackboard and Brightspace, find t
   }
 }
 
+TEST_CASE_METHOD(Folder, "a list's middle names need not be in Canvas's labels") {
+  grade(kOnTime, {roster("Name,ID\n\"Ames, Ann Marie\",0071\nBo Erik Berg,0072\n")});
+  CHECK(grades("score") == Cells{{"Ames, Ann Marie", "25"}, {"Bo Erik Berg", "7.5"}});
+}
+
 TEST_CASE_METHOD(Folder, "a file that fits nobody holds back those whose it could be") {
   std::vector<Member> download = kOnTime;
   download.push_back({"vector-add.cu", kAdd});
