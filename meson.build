@@ -4,7 +4,16 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.4.1',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=true', 'warning_level=2', 'optimization=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'b_ndebug=true',
+    'warning_level=2',
+    'optimization=2',
+    # Most of a file's time goes into its headers, so each target is compiled as one file.
+    'unity=on',
+    'unity_size=1000',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -18,7 +27,7 @@ catch2_main_dep = dependency('catch2-with-main', version: '>=3.3', include_type:
 cli11_dep = dependency('CLI11', version: '>=2.1', include_type: 'system')
 fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
 json_dep = dependency('nlohmann_json', version: '>=3.10', include_type: 'system')
-codec_dep = dependency('ffnvcodec', version: '>=12.0', include_type: 'system')
+codec_dep = dependency('ffnvcodec', version: '>=12.1', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 
@@ -41,7 +50,7 @@ archive_dep = declare_dependency(
 )
 
 # Some packages of toml++ have no pkg-config file, and keep it beside the other libraries.
-toml_dep = dependency('tomlplusplus', required: false, include_type: 'system')
+toml_dep = dependency('tomlplusplus', method: 'pkg-config', required: false, include_type: 'system')
 if not toml_dep.found()
   toml_dep = cli11_dep.partial_dependency(compile_args: true)
   cpp.has_header('toml++/toml.h', dependencies: toml_dep, required: true)
@@ -50,18 +59,18 @@ endif
 # For code that takes far longer to optimise than it ever runs.
 unoptimised = ['optimization=0']
 
+subdir('tools/toolchain')
 subdir('common')
 
 # The programs stand at the top of the build folder, beside the description that they read.
-cli = executable('kernelcraft', cli_sources, dependencies: [page_dep, cli11_dep], override_options: unoptimised)
-executable('kernelcraft-teach', teach_sources, dependencies: [class_deps, cli11_dep], override_options: unoptimised)
-module_builder = executable(
-  'build-module',
-  module_builder_sources,
-  link_with: compiler_library,
-  dependencies: support_dep,
-)
-executable('gpu-probe', gpu_probe_sources, dependencies: harness_dep)
+cli = executable('kernelcraft', cli_sources, dependencies: [learner_dep, cli11_dep], override_options: unoptimised)
+teach = executable('kernelcraft-teach', teach_sources, dependencies: [classroom_dep, cli11_dep], override_options: unoptimised)
+selftest = executable('kernelcraft-selftest', selftest_sources, dependencies: [selftest_dep, cli11_dep], override_options: unoptimised)
+module_builder = executable('build-module', module_builder_sources, dependencies: judge_dep, override_options: unoptimised)
+gpu_probe = executable('gpu-probe', gpu_probe_sources, dependencies: harness_dep, override_options: unoptimised)
+
+# What every verdict needs, so that the launcher can build it in one go.
+alias_target('verdicts', cli, module_builder, harness_library, harness_main, sim_library)
 
 # Lists are joined by newlines, because this data cannot hold arrays.
 course_description = configure_file(
@@ -70,6 +79,7 @@ course_description = configure_file(
   configuration: {
     'root': meson.project_source_root(),
     'version': meson.project_version(),
+    'meson': find_program('meson').full_path(),
     'ninja': find_program('ninja', 'ninja-build').full_path(),
     'nvcc': nvcc.full_path(),
     'nvcc_flags': '\n'.join(nvcc_flags),

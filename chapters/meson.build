@@ -9,18 +9,22 @@ listing = run_command(
 ).stdout()
 manifests = ('\n' + listing).replace('\n./', '\n').strip().split('\n')
 
+# An exercise's files need not suit a unity build.
+file_by_file = ['unity=off']
+
 # What a chapter's tests and demos share is in its folder "support".
 chapter_deps = {}
 foreach manifest : manifests
   chapter = fs.parent(fs.parent(manifest))
   if chapter not in chapter_deps
     shared = run_command('find', chapter, '-path', '*/support/*.cpp', check: true).stdout().split()
-    library = shared == [] ? [] : static_library(chapter.replace('../private/chapters/', 'private-'), shared, dependencies: [harness_dep, codec_dep, dl_dep])
-    chapter_deps += {chapter: declare_dependency(link_with: [library, fatbin_library], dependencies: [harness_dep, codec_dep, dl_dep])}
+    library = shared == [] ? [] : static_library(chapter.replace('../private/chapters/', 'private-'), shared, dependencies: [harness_dep, codec_dep, dl_dep], override_options: file_by_file)
+    chapter_deps += {chapter: declare_dependency(link_with: library, dependencies: [harness_dep, codec_dep, dl_dep])}
   endif
 endforeach
 
 exercise_ids = []
+exercise_tests = {}
 foreach manifest : manifests
   folder = fs.parent(manifest)
   chapter = fs.parent(folder)
@@ -36,18 +40,19 @@ foreach manifest : manifests
   # hidden.cpp includes test.cpp, and adds the cases that only grading runs.
   foreach program : ['test', 'hidden']
     if fs.is_file(folder / program + '.cpp')
-      executable(
+      exercise_tests += {id + '-' + program: executable(
         id + '-' + program,
         folder / program + '.cpp',
         helpers,
         fixtures,
         link_whole: harness_main,
         dependencies: chapter_deps[chapter],
-      )
+        override_options: file_by_file,
+      )}
     endif
   endforeach
   if fs.is_file(folder / 'demo.cpp')
-    executable(id + '-demo', folder / 'demo.cpp', fixtures, link_whole: demo_main, dependencies: chapter_deps[chapter])
+    executable(id + '-demo', folder / 'demo.cpp', fixtures, link_whole: demo_main, dependencies: chapter_deps[chapter], override_options: file_by_file)
   endif
 
   # Headers and further sources that may go into an implementation.

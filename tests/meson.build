@@ -1,67 +1,87 @@
-# Tests that time a GPU, or that build, must not run side by side.
+# The folders mirror those of common/. Beside them, chapters/ tests what the chapters supply, docs/
+# the pages and the layout, and setup/ the launcher. right/ and wrong/ hold answers.
+
+# Each uses every core, and the GPU for timing if there is one, so they take turns.
 foreach id : exercise_ids
-  test(id, cli, args: ['selftest', id], suite: 'exercises', is_parallel: false, timeout: 900)
-endforeach
-
-test_helpers_dep = declare_dependency(
-  include_directories: 'unit',
-  compile_args: [
-    '-DKERNELCRAFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
-    '-DKERNELCRAFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
-  ],
-  dependencies: catch2_main_dep,
-)
-
-catch2_programs = {
-  'course': {
-    'sources': files('unit/capabilities.cpp', 'unit/mistakes.cpp', 'unit/mutants.cpp', 'unit/options.cpp', 'unit/scaffold.cpp', 'unit/stored_files.cpp', 'unit/support.cpp', 'unit/verdicts.cpp'),
-    'dependencies': [course_dep, json_dep],
-  },
-  'harness': {
-    'sources': files('unit/buffers.cpp', 'unit/gif.cpp', 'unit/given.cpp', 'unit/ledger.cpp', 'unit/speed.cpp', 'unit/wrong_cells.cpp'),
-    'dependencies': [harness_dep],
-  },
-  'cli': {
-    'sources': files('cli/answers.cpp', 'cli/commands.cpp', 'cli/learner.cpp', 'cli/machines.cpp', 'cli/options.cpp', 'cli/report.cpp', 'cli/terminal.cpp'),
-    'dependencies': [support_dep, json_dep],
-    'builds': true,
-  },
-  'report': {
-    'sources': files('report/browser.cpp', 'report/history.cpp', 'report/in_browser.cpp'),
-    'dependencies': [page_dep, json_dep],
-  },
-  'pages': {
-    'sources': files('pages/markdown.cpp', 'pages/pages.cpp'),
-    'dependencies': [course_dep],
-    'builds': true,
-  },
-}
-
-# What `selftest` builds before it runs the suite "programs".
-test_program_targets = [cli, module_builder]
-
-foreach name, program : catch2_programs
-  test_program = executable(
-    name + '-tests',
-    program['sources'],
-    dependencies: [program['dependencies'], test_helpers_dep],
-    override_options: unoptimised,
-  )
-  test_program_targets += test_program
   test(
-    name,
-    test_program,
-    depends: [cli, module_builder],
-    suite: 'programs',
-    is_parallel: not program.get('builds', false),
+    id,
+    selftest,
+    args: ['selftest', id],
+    depends: [exercise_tests[id + '-test'], module_builder, gpu_probe, sim_library],
+    suite: 'exercises',
+    is_parallel: false,
     timeout: 900,
   )
 endforeach
 
-subdir('sim')
-subdir('video')
-subdir('grading')
+as_tap = find_program('as-tap')
+test_helpers_dep = declare_dependency(
+  include_directories: '.',
+  compile_args: [
+    '-DKERNELCRAFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+    '-DKERNELCRAFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  ],
+  dependencies: [catch2_main_dep, json_dep],
+)
 
-test('setup', find_program('setup/run'), protocol: 'tap', suite: 'programs', timeout: 300)
+# What the tests that run whole commands need.
+commands = [cli, module_builder, gpu_probe, sim_library, exercise_tests['vector-add-test']]
+video_dep = declare_dependency(
+  include_directories: '../chapters/06-video-codec',
+  dependencies: chapter_deps['06-video-codec'],
+)
+
+# By folder. Of those that run side by side, the slow ones start first.
+catch2_programs = {
+  'base': {'uses': base_dep},
+  'ptx': {'uses': [base_dep, ptx_dep], 'needs': module_builder},
+  'harness': {'uses': harness_dep},
+  'judge': {'uses': judge_dep, 'needs': commands},
+  'learner': {'uses': selftest_dep, 'needs': commands},
+  # They read what a command says while another one builds, so nothing else may.
+  'learner/commands': {'uses': base_dep, 'needs': commands, 'is_parallel': false},
+  'learner/report': {'uses': learner_dep},
+  'chapters': {'uses': video_dep, 'needs': commands},
+  'docs': {'uses': selftest_dep, 'needs': commands, 'priority': 1},
+}
+if archive_dep.found()
+  catch2_programs += {'classroom': {'uses': classroom_dep, 'needs': commands + teach, 'priority': 2}}
+else
+  no_class = {'args': '1..1\nok 1 - a class # SKIP needs libarchive', 'protocol': 'tap'}
+  test('classroom', find_program('echo'), suite: ['programs', 'classroom'], kwargs: no_class)
+  benchmark('class', find_program('echo'), suite: 'class', kwargs: no_class)
+endif
+
+# What `selftest` builds before it has Meson run the suite "programs".
+test_program_targets = []
+
+foreach folder, program : catch2_programs
+  name = folder.replace('/', '-')
+  test_program = executable(
+    name + '-tests',
+    run_command('find', folder, '-maxdepth', '1', '-name', '*.cpp', check: true).stdout().split(),
+    dependencies: [program['uses'], test_helpers_dep],
+    override_options: unoptimised,
+  )
+  test_program_targets += [test_program, program.get('needs', [])]
+  test(
+    name,
+    as_tap,
+    args: test_program,
+    depends: program.get('needs', []),
+    protocol: 'tap',
+    suite: ['programs', folder.split('/')[0]],
+    is_parallel: program.get('is_parallel', true),
+    priority: program.get('priority', 0),
+    timeout: 1800,
+  )
+  if name == 'classroom'
+    benchmark('class', as_tap, args: [test_program, '[.slow]'], depends: program['needs'], protocol: 'tap', suite: 'class', timeout: 14400)
+  endif
+endforeach
+
+subdir('sim')
+
+test('setup', find_program('setup/run'), protocol: 'tap', suite: ['programs', 'setup'], timeout: 300)
 
 alias_target('test-programs', test_program_targets)

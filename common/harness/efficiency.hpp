@@ -9,7 +9,7 @@
 
 #include "harness/problem.hpp"
 #include "harness/trials.hpp"
-#include "protocol/sim_report.hpp"
+#include "model/sim_report.hpp"
 
 namespace kernelcraft {
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <catch2/catch_test_macros.hpp>
 
+#include "base/parallel.hpp"
 #include "harness/computed.hpp"
 #include "harness/efficiency.hpp"
 #include "harness/given.hpp"
@@ -19,4 +20,3 @@
 #include "harness/tolerance.hpp"
 #include "harness/trials.hpp"
 #include "harness/witnessed.hpp"
-#include "support/parallel.hpp"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "harness/buffer.hpp"
+#include "harness/buffers/buffer.hpp"
 #include "harness/values.hpp"
 
 namespace kernelcraft {

@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "harness/buffer.hpp"
-#include "harness/mismatches.hpp"
+#include "harness/buffers/buffer.hpp"
+#include "harness/buffers/mismatches.hpp"
 #include "harness/tolerance.hpp"
 
 namespace kernelcraft {

@@ -7,7 +7,7 @@
 
 #include "harness/fault.hpp"
 #include "harness/implementation.hpp"
-#include "protocol/messages.hpp"
+#include "model/messages.hpp"
 
 namespace kernelcraft {
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string>
 
-#include "protocol/sim_report.hpp"
+#include "model/sim_report.hpp"
 #include "sim/control.h"
 
 namespace kernelcraft {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "support/error.hpp"
+#include "base/error.hpp"
 
 namespace kernelcraft {
 

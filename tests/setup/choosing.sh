@@ -56,7 +56,7 @@ test_compiler_too_new_for_nvcc_gives_way_to_the_newest_accepted() {
   make_toolkit "$SANDBOX/cuda" 12.2
   course 0
   expect_in stderr 'accepts nothing newer than g++ 12'
-  expect_only_install '=12 sysroot'
+  expect_only_install '=12.4.0 sysroot'
   expect_in meson-environment "CXX='$CACHE/gcc-12"
   grep -qF 'a\ machine' "$CACHE"/gcc-12*/lib/gcc/*/*/specs
 }
@@ -73,7 +73,7 @@ test_compiler_that_fails_a_real_kernel_is_passed_over() {
   touch c-library-too-new
   course 0
   expect_in stderr 'exception specification'
-  expect_only_install '=14 sysroot'
+  expect_only_install '=14.4.0 sysroot'
 }
 
 test_meson_too_old_is_replaced() {

@@ -51,7 +51,7 @@ test_doctor_explains_an_architecture_that_the_gpu_cannot_run() {
   expect_in stdout 'cannot run on this sm_90 GPU'
 }
 
-# What the probe itself makes of such a driver is tested in tests/cli/machines.cpp.
+# What the probe itself makes of such a driver is tested in tests/learner/commands/machines.cpp.
 test_doctor_explains_an_old_gpu_and_driver() {
   set_gpus 470.256 6.1
   course 0 doctor

@@ -5,7 +5,10 @@ without_libraries_or_client() { rm libraries-installed bin/micromamba; }
 
 test_install_fetches_micromamba_where_there_is_no_client() {
   without_libraries_or_client
-  course 0 "KERNELCRAFT_MICROMAMBA_URL=file://$FAKES/micromamba" "KERNELCRAFT_CACHE=other cache"
+  local sum
+  sum=$(sha256sum <"$FAKES/micromamba")
+  course 0 "KERNELCRAFT_MICROMAMBA_URL=file://$FAKES/micromamba" "KERNELCRAFT_MICROMAMBA_SHA256=${sum%% *}" \
+    "KERNELCRAFT_CACHE=other cache"
   expect_in calls "micromamba create --yes --prefix $SANDBOX/other cache/tools-"
 }
 
@@ -14,15 +17,16 @@ test_install_goes_through_pip_where_the_download_fails() {
   make_tool python3
   course 0
   expect_in calls 'curl https://github.com/mamba-org/micromamba-releases/'
-  expect_in calls py-rattler
+  expect_in calls --require-hashes
   expect_in calls 'rattler_create.py create'
 }
 
-test_install_does_not_keep_a_download_that_is_not_micromamba() {
+test_install_neither_runs_nor_keeps_a_download_with_another_checksum() {
   without_libraries_or_client
-  echo '<html>Log in to use this network</html>' >portal
-  course 2 "KERNELCRAFT_MICROMAMBA_URL=file://$SANDBOX/portal"
-  [[ ! -e $CACHE/micromamba-$HOSTTYPE ]]
+  printf '#!/bin/sh\ntouch "%s/ran"\n' "$SANDBOX" >impostor
+  course 2 "KERNELCRAFT_MICROMAMBA_URL=file://$SANDBOX/impostor"
+  expect_in stderr 'has the SHA-256'
+  [[ ! -e ran && -z $(compgen -G "$CACHE/*micromamba-*") ]]
 }
 
 test_install_names_the_command_that_mends_it() {

@@ -24,6 +24,22 @@ test_launcher_is_silent_and_probes_nothing_the_second_time() {
   expect_exactly calls ''
 }
 
+test_launcher_says_what_to_read_and_edit_before_it_builds() {
+  mkdir -p "$COURSE/chapters/01-first/vector-add"
+  echo starter >"$COURSE/chapters/01-first/vector-add/starter.cu"
+  touch meson-fails
+  capture "$COURSE/course" check vector-add --json
+  expect_not_in stderr lesson
+  course 2
+  expect_in stderr 'lesson  my course/chapters/01-first/README.md'
+  expect_in stderr 'edit    my course/workspace/vector-add.cu'
+  expect_exactly 'my course/workspace/vector-add.cu' starter
+  echo mine >"$COURSE/workspace/vector-add.cu"
+  capture "$COURSE/course" check vector-add
+  expect_in stderr 'task    my course/chapters/01-first/vector-add/README.md'
+  expect_exactly 'my course/workspace/vector-add.cu' mine
+}
+
 test_launcher_keeps_conda_flags_out() {
   course 0 LDFLAGS=-Wl,-O2 CXXFLAGS=-march=nocona NVCC_PREPEND_FLAGS=-ccbin=other
   expect_not_in meson-environment FLAGS

@@ -28,8 +28,8 @@ make_clean_repository() {
   type -P git >/dev/null || skip 'needs git'
   for tool in git head nproc tr; do ln -s "$(type -P "$tool")" "$SANDBOX/bin/"; done
   install_linters
-  mkdir "$COURSE"/{.build,.ci}
-  touch "$COURSE"/{.build/compile_commands.json,.clang-tidy}
+  mkdir -p "$COURSE"/{.build/lint,.ci}
+  touch "$COURSE"/{.build/lint/compile_commands.json,.clang-tidy}
   echo /.build/ >"$COURSE/.gitignore"
   write_code common/a/early.cpp b/shape.hpp
   write_code common/b/shape.cpp b/shape.hpp
@@ -115,7 +115,7 @@ test_lint_tidies_all_when_the_checks_or_the_version_change() {
   sed -i 's/shellcheck=[0-9.]*/shellcheck=99/' "$COURSE/tools/toolchain/packages.sh"
   install_linters
   expect_tidied ''
-  sed -i 's/clang-tools=[0-9]*/clang-tools=99/' "$COURSE/tools/toolchain/packages.sh"
+  sed -i 's/clang-tools==[0-9]*/clang-tools==99/' "$COURSE/tools/toolchain/packages.sh"
   install_linters
   expect_tidied "$ALL_SOURCES"
   expect_in stderr 'pinned version'

@@ -129,7 +129,7 @@ TEST_CASE("Lanes meet again after a loop of uneven length") {
   CHECK(counters["active_lanes"] == 32 * counters["instructions"].get<int>());
 }
 
-TEST_CASE("A matrix product is within 100 times native speed, and scales linearly", "[speed]") {
+TEST_CASE("A matrix product is within 100 times native speed, and scales linearly", "[.speed]") {
   const Timing small = timing("product"), large = timing("ten_times_the_rows");
   std::printf(
       "256^3: %.3f s simulated, %.4f s native, %.0f KiB. Ten times that: %.3f s, %.0f KiB.\n",

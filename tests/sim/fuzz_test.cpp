@@ -7,8 +7,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "sim/program/module.hpp"
-#include "sim/ptx/lexer.hpp"
+#include "ptx/lexer.hpp"
+#include "sim/decode/module.hpp"
+#include "sim/instructions/families.hpp"
 
 using namespace sim;
 
@@ -87,7 +88,7 @@ Bytes damaged_text(std::string_view original, Random& random) {
 std::size_t decode_all(std::string_view text) {
   GlobalMemory memory;
   Report report;
-  Module module({text}, {}, memory, report);
+  Module module({text}, {}, memory, report, decode_operation);
   std::size_t count = 0;
   for (const Symbol& symbol : module.symbols()) {
     if (!symbol.function || !symbol.function->is_kernel) continue;

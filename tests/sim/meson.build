@@ -59,23 +59,41 @@ sim_program_tests = executable(
     '-DSIMULATOR_DIR="@0@"'.format(fs.parent(sim_library.full_path())),
   ],
   dependencies: [catch2_main_dep, json_dep],
-  override_options: ['optimization=0'],
+  override_options: unoptimised,
   build_by_default: false,
 )
 
+# The readers and the decoder get damaged input here, so they are built again with sanitizers.
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+if not cpp.has_multi_link_arguments(sanitizers)
+  sanitizers = []
+  test('sim-sanitizers', find_program('echo'), args: '1..1\nok 1 - fuzzing under ASan and UBSan # SKIP g++ lacks them', protocol: 'tap', suite: ['programs', 'sim'])
+endif
+sim_sanitized = static_library(
+  'sim-sanitized',
+  sim_hot_sources,
+  cpp_args: sim_args + sanitizers,
+  dependencies: cuda_headers_dep,
+  include_directories: common_include,
+  override_options: unoptimised,
+  build_by_default: false,
+)
 sim_unit_tests = executable(
   'sim-unit-tests',
-  ['fuzz_test.cpp', 'units_test.cpp'],
-  cpp_args: '-DSAMPLE_FATBIN="@0@"'.format(sim_sample_fatbin.full_path()),
-  dependencies: catch2_main_dep,
+  ['fuzz_test.cpp', 'units_test.cpp', ptx_sources, sim_cold_sources],
+  cpp_args: sim_args + sanitizers + '-DSAMPLE_FATBIN="@0@"'.format(sim_sample_fatbin.full_path()),
+  link_args: sanitizers,
+  dependencies: [catch2_main_dep, cuda_headers_dep, json_dep],
   include_directories: common_include,
-  link_with: sim_core,
-  override_options: ['optimization=0'],
+  link_with: sim_sanitized,
+  override_options: unoptimised,
   build_by_default: false,
 )
 
 sim_test_inputs = [sim_library] + sim_test_programs
 test_program_targets += sim_test_inputs + [sim_sample_fatbin, sim_program_tests, sim_unit_tests]
 
-test('sim', sim_program_tests, depends: sim_test_inputs, suite: 'programs', timeout: 900, is_parallel: false)
-test('sim units', sim_unit_tests, args: ['--rng-seed', '1'], depends: sim_sample_fatbin, suite: 'programs', timeout: 300)
+sim_test_options = {'protocol': 'tap', 'suite': ['programs', 'sim'], 'timeout': 900}
+test('sim', as_tap, args: sim_program_tests, depends: sim_test_inputs, priority: 1, kwargs: sim_test_options)
+test('sim-units', as_tap, args: [sim_unit_tests, '--rng-seed', '1'], depends: sim_sample_fatbin, kwargs: sim_test_options)
+benchmark('sim-speed', as_tap, args: [sim_program_tests, '[speed]'], depends: sim_test_inputs, protocol: 'tap', suite: 'sim', timeout: 900)

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <map>
 
-#include "sim/check/clock.hpp"
+#include "sim/memory/clock.hpp"
 #include "sim/memory/global_memory.hpp"
-#include "sim/ops/float_formats.hpp"
+#include "sim/program/float_formats.hpp"
 
 using namespace sim;
 

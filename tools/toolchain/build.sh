@@ -47,11 +47,12 @@ run_meson_setup() {
     meson setup "$BUILD" "$ROOT" "$@"
 }
 
-# Puts the chosen tools on PATH and configures the build, if need be. Needs ensure_toolchain.
+# ensure_configured [MESON_OPTION...]: puts the chosen tools on PATH and configures the build, if
+# need be. Needs ensure_toolchain.
 ensure_configured() {
   local tools options saved_tools='' saved_options='' werror=false reconfigure=()
   if [[ ${KERNELCRAFT_WERROR:-} == 1 ]]; then werror=true; fi
-  options=("-Dnvcc=$nvcc" "-Dgpu_archs=$archs" "-Dlibarchive=$(libarchive_prefix)" "-Dwerror=$werror")
+  options=("-Dnvcc=$nvcc" "-Dgpu_archs=$archs" "-Dlibarchive=$(libarchive_prefix)" "-Dwerror=$werror" "$@")
   # Meson refuses an option that it did not know at the first set-up, so the names count as tools.
   tools="$ROOT $BUILD $installed_pkg_config_path ${options[*]%%=*} $(describe_chosen_tools)"
   # shellcheck source=/dev/null

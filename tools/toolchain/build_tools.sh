@@ -2,7 +2,7 @@
 # Finds Meson, Ninja, pkg-config and the C++ libraries: installed, in deps/, or in the cache.
 
 LIBRARY_REQUIREMENTS=('catch2 >= 3.3' 'catch2-with-main >= 3.3' 'CLI11 >= 2.1' 'fmt >= 9' 'nlohmann_json >= 3.10'
-  'ffnvcodec >= 12.0')
+  'ffnvcodec >= 12.1')
 
 version_at_least() { printf '%s\n' "$2" "$1" | sort -VC; }
 

@@ -64,7 +64,6 @@ make_scratch_folder() {
 }
 
 choose_toolchain() {
-  say 'Checking the toolchain...'
   make_scratch_folder
   if [[ -n ${KERNELCRAFT_NVCC:-} ]]; then
     find_cuda || die "${objections[0]}" 'It was named by KERNELCRAFT_NVCC. Unset that to have one chosen.'

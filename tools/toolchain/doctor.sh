@@ -132,7 +132,7 @@ examine_libraries() {
 
 examine_extras() {
   local tool library missing='' absent=''
-  for library in "${VENDOR_LIBRARIES[@]}"; do
+  for library in $(vendor_libraries); do
     has_vendor_library "$library" || absent+=", $library"
   done
   if [[ -z $absent ]]; then

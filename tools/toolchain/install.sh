@@ -1,8 +1,11 @@
 # shellcheck shell=bash
 # Installs a part from conda-forge into the cache, with whatever client can be had.
 
-MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0
-RATTLER_REQUIREMENT='py-rattler==0.30.*'
+MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
+declare -A MICROMAMBA_SHA256=(
+  [x86_64]=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+  [aarch64]=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7
+)
 
 download() {
   if type -P curl >/dev/null; then
@@ -15,21 +18,28 @@ download() {
   fi
 }
 
+# Nothing that was downloaded runs before its checksum is known to be right.
 fetch_micromamba() {
   local target=$1 url=${KERNELCRAFT_MICROMAMBA_URL:-$MICROMAMBA_RELEASE/micromamba-$(conda_platform)}
-  download "$url" "$target.part" && chmod +x "$target.part" && "$target.part" --version &&
-    mv "$target.part" "$target"
+  local expected=${KERNELCRAFT_MICROMAMBA_SHA256:-${MICROMAMBA_SHA256[$HOSTTYPE]}} found
+  download "$url" "$target.part" && found=$(sha256sum <"$target.part") || return
+  if [[ ${found%% *} != "${expected,,}" ]]; then
+    rm "$target.part"
+    echo "$url has the SHA-256 ${found%% *}, and not $expected."
+    return 1
+  fi
+  chmod +x "$target.part" && mv "$target.part" "$target"
 }
 
 fetch_rattler() {
   rm -rf "$1.part"
-  python3 -m pip install --only-binary=:all: --retries=1 --target "$1.part" "$RATTLER_REQUIREMENT" &&
-    mv "$1.part" "$1"
+  python3 -m pip install --only-binary=:all: --retries=1 --target "$1.part" \
+    --require-hashes --requirement "$TOOLCHAIN_DIR/rattler.txt" && mv "$1.part" "$1"
 }
 
 # Sets conda_client to a command that takes conda's `create` arguments.
 obtain_conda_client() {
-  local found micromamba=$CACHE/micromamba-$HOSTTYPE rattler=$CACHE/rattler-$HOSTTYPE
+  local found micromamba=$CACHE/checked-micromamba-$HOSTTYPE rattler=$CACHE/checked-rattler-$HOSTTYPE
   local rattler_client=(env "PYTHONPATH=$rattler" python3 "$TOOLCHAIN_DIR/rattler_create.py")
   if found=$(type -P micromamba || type -P mamba || type -P conda || type -P "$micromamba"); then
     conda_client=("$found")

@@ -3,7 +3,7 @@
 
 is_class_command() { [[ ${1:-} =~ ^(grade|pack|submit|term)$ ]]; }
 
-tests_class_commands() { [[ ${1:-} == selftest && ($# == 1 || "$*" =~ --full|programs|class) ]]; }
+tests_class_commands() { [[ $# == 1 || "$*" =~ --full|programs|class ]]; }
 
 # Prints the prefix of a libarchive that Meson would not find by itself, if there is one.
 libarchive_prefix() {

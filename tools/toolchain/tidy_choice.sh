@@ -7,7 +7,7 @@ declare -A is_chosen=() is_source=() includers=()
 
 # The pinned version and the checks for CUDA, at a commit or else in the working tree.
 tidy_settings() {
-  git grep -hoE 'clang-tools=[0-9][0-9.]*|^CUDA_CHECKS.*' "$@" -- tools/lint tools/toolchain/packages.sh
+  git grep -hoE 'clang-tools=+[0-9][0-9.]*|^CUDA_CHECKS.*' "$@" -- tools/lint tools/toolchain/packages.sh
 }
 
 # Prints why old findings say nothing about today's, if that is so.

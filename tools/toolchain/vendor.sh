@@ -2,7 +2,7 @@
 # Parts of the toolkit that few commands need. Some are larger than the compiler, so each is fetched
 # on first use, and linked into one folder of the build.
 
-VENDOR_LIBRARIES=(cublas cusparse npp nvrtc)
+vendor_libraries() { sed -n 's/^\([a-z]*\)|.*/\1/p' "$LIBRARY_LIST"; }
 
 # fetch_vendor_part NAME CUDA_VERSION FOLDER
 fetch_vendor_part() {

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "api.hpp"
+#include "base/text.hpp"
 #include "harness/harness.hpp"
-#include "support/text.hpp"
 
 using namespace kernelcraft;
 

@@ -12,12 +12,12 @@
 
 #include "../support/pending_limit.hpp"
 #include "api.hpp"
+#include "base/error.hpp"
 #include "harness/allocation.hpp"
 #include "harness/demo.hpp"
 #include "harness/gif.hpp"
 #include "harness/gpu.hpp"
 #include "harness/simulator.hpp"
-#include "support/error.hpp"
 #include "tiles.hpp"
 
 namespace kernelcraft {

@@ -6,9 +6,9 @@
 #include "../support/children.hpp"
 #include "../support/pending_limit.hpp"
 #include "api.hpp"
+#include "base/text.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"
-#include "support/text.hpp"
 
 using namespace kernelcraft;
 

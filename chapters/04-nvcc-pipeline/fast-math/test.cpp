@@ -3,8 +3,8 @@
 
 #include "../support/device_code.hpp"
 #include "api.hpp"
+#include "base/text.hpp"
 #include "harness/harness.hpp"
-#include "support/text.hpp"
 
 using namespace kernelcraft;
 

@@ -4,8 +4,8 @@
 
 #include "../support/device_code.hpp"
 #include "api.hpp"
+#include "base/demangle.hpp"
 #include "harness/harness.hpp"
-#include "support/elf_symbols.hpp"
 
 using namespace kernelcraft;
 

@@ -9,13 +9,13 @@
 
 #include "../support/device_code.hpp"
 #include "api.hpp"
+#include "base/demangle.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "harness/harness.hpp"
 #include "harness/nvrtc_watch.hpp"
 #include "harness/pretended_gpu.hpp"
 #include "harness/session.hpp"
-#include "support/elf_symbols.hpp"
-#include "support/error.hpp"
-#include "support/files.hpp"
 
 using namespace kernelcraft;
 

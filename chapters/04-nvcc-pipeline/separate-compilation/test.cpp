@@ -3,9 +3,9 @@
 
 #include "../support/device_code.hpp"
 #include "api.hpp"
+#include "base/demangle.hpp"
+#include "base/text.hpp"
 #include "harness/harness.hpp"
-#include "support/elf_symbols.hpp"
-#include "support/text.hpp"
 
 using namespace kernelcraft;
 

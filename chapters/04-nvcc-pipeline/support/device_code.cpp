@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/session.hpp"
-#include "support/files.hpp"
 #include "support/ptx_text.hpp"
-#include "support/text.hpp"
 
 namespace kernelcraft {
 namespace {

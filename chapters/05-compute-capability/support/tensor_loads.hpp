@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "protocol/sim_report.hpp"
+#include "model/sim_report.hpp"
 
 namespace kernelcraft {
 

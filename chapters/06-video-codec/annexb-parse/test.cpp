@@ -5,10 +5,10 @@
 
 #include "../support/clips.hpp"
 #include "api.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "fence.hpp"
 #include "harness/harness.hpp"
-#include "support/error.hpp"
-#include "support/files.hpp"
 
 using namespace kernelcraft;
 

@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "../support/macroblock.hpp"
-#include "support/error.hpp"
+#include "base/error.hpp"
 
 namespace kernelcraft::video {
 

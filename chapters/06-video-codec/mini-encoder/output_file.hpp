@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "support/error.hpp"
+#include "base/error.hpp"
 
 namespace kernelcraft::video {
 

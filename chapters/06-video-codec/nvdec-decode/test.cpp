@@ -4,11 +4,11 @@
 #include "../support/clips.hpp"
 #include "../support/nvdec_driver.hpp"
 #include "api.hpp"
+#include "base/error.hpp"
 #include "frames.hpp"
 #include "harness/harness.hpp"
 #include "kept_decoders.hpp"
 #include "stand_in.hpp"
-#include "support/error.hpp"
 
 using namespace kernelcraft;
 

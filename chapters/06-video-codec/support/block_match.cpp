@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "support/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace kernelcraft::video {
 namespace {

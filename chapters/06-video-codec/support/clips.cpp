@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "harness/problem.hpp"
-#include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace kernelcraft {
 namespace {

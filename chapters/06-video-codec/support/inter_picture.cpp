@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/parallel.hpp"
 #include "cavlc.hpp"
-#include "support/parallel.hpp"
 
 namespace kernelcraft::video {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "support/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace kernelcraft::video {
 namespace {

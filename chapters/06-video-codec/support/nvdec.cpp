@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "nvdec_driver.hpp"
-#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/simulator.hpp"
-#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/parallel.hpp"
 #include "harness/values.hpp"
-#include "support/parallel.hpp"
 
 namespace kernelcraft::video {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "slice_writer.hpp"
-#include "support/parallel.hpp"
 
 namespace kernelcraft::video {
 namespace {

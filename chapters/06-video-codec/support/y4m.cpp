@@ -9,8 +9,8 @@
 
 #include <fmt/format.h>
 
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace kernelcraft::video {
 namespace {

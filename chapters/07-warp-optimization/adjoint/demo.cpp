@@ -6,9 +6,9 @@
 
 #include "../support/ball_picture.hpp"
 #include "aim.hpp"
+#include "base/error.hpp"
 #include "flight.hpp"
 #include "harness/gpu.hpp"
-#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {

@@ -14,12 +14,12 @@
 #include "../support/ball_picture.hpp"
 #include "../support/draw.hpp"
 #include "api.hpp"
+#include "base/error.hpp"
 #include "fixtures.hpp"
 #include "harness/allocation.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/gpu.hpp"
 #include "harness/simulator.hpp"
-#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "grain_law.hpp"
-#include "support/error.hpp"
 
 namespace kernelcraft {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "handle_watch.hpp"
 #include "harness/runtime_watch.hpp"
-#include "support/text.hpp"
 
 namespace kernelcraft {
 

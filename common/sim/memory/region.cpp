@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/support/text.hpp"
+#include "ptx/text.hpp"
 
 namespace sim {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/check/history.hpp"
+#include "sim/memory/history.hpp"
 
 namespace sim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/ptx/types.hpp"
+#include "ptx/types.hpp"
 
 namespace sim {
 

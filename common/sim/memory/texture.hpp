@@ -2,7 +2,7 @@
 
 #include <texture_types.h>
 
-#include "sim/ptx/types.hpp"
+#include "ptx/types.hpp"
 
 namespace sim {
 

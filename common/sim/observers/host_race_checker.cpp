@@ -1,9 +1,9 @@
 #include "sim/observers/host_race_checker.hpp"
 
-#include "sim/exec/device.hpp"
-#include "sim/exec/grid.hpp"
-#include "sim/memory/request.hpp"
-#include "sim/support/text.hpp"
+#include "ptx/text.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
 
 namespace sim {
 namespace {
@@ -80,9 +80,9 @@ void HostRaceChecker::accessed(const Request& request, const Effect&) {
     const char* done =
         talks_to_host ? nullptr : conflict(address, access.bytes, writes, warp.block.grid.task);
     if (!loses_updates && !done) continue;
-    if (!device_.report.is_new(Problem::HostRace, warp.site(), warp.site())) return;
+    if (!device_.report.is_new(FindingKind::HostRace, warp.site(), warp.site())) return;
     return device_.report.add(
-        {Problem::HostRace,
+        {FindingKind::HostRace,
          text(
              request.actor(), writes ? " writes " : " reads ", request.describe(lane),
              loses_updates
@@ -103,20 +103,21 @@ void HostRaceChecker::transferring(const Transfer& transfer) {
            transfer.offset - (transfer.region.buffer ? transfer.region.buffer->offset : 0), " of ",
            transfer.region.describe());
   if (transfer.writes && is_contended(address, transfer.bytes)) {
-    device_.report.add({Problem::HostRace,
+    device_.report.add({FindingKind::HostRace,
                         text(action, ", which threads of the host update at the same time."),
                         {},
                         {},
                         kContendedCure});
   } else if (const char* done = conflict(address, transfer.bytes, transfer.writes, transfer.task)) {
-    device_.report.add({Problem::HostRace, text(action, ", which the host ", done,
-                                                " after queueing it, without waiting for it.")});
+    device_.report.add(
+        {FindingKind::HostRace,
+         text(action, ", which the host ", done, " after queueing it, without waiting for it.")});
   }
 }
 
 void HostRaceChecker::report_plain_update() {
   const Region* region = device_.memory.find(contended_.address);
-  device_.report.add({Problem::HostRace,
+  device_.report.add({FindingKind::HostRace,
                       text("Host code writes ", region ? region->describe() : "memory",
                            " with a plain store, while other threads of the host update it."),
                       {},

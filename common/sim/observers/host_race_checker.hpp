@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "sim/observers/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace sim {
 

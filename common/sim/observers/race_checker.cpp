@@ -1,9 +1,9 @@
 #include "sim/observers/race_checker.hpp"
 
-#include "sim/check/proxy_fences.hpp"
-#include "sim/check/races.hpp"
-#include "sim/check/transfer_races.hpp"
-#include "sim/memory/request.hpp"
+#include "sim/machine/request.hpp"
+#include "sim/observers/proxy_fences.hpp"
+#include "sim/observers/races.hpp"
+#include "sim/observers/transfer_races.hpp"
 
 namespace sim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/check/ordering.hpp"
+#include "sim/observers/ordering.hpp"
 
 namespace sim {
 

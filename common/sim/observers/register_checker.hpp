@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/check/undefined.hpp"
-#include "sim/observers/observer.hpp"
+#include "sim/machine/observer.hpp"
+#include "sim/machine/undefined.hpp"
 
 namespace sim {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/exec/device.hpp"
-#include "sim/exec/grid.hpp"
-#include "sim/memory/request.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
 
 namespace sim {
 namespace {

@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "sim/exec/ration.hpp"
-#include "sim/observers/observer.hpp"
+#include "sim/machine/observer.hpp"
+#include "sim/machine/ration.hpp"
 
 namespace sim {
 

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "sim/exec/device.hpp"
-#include "sim/exec/grid.hpp"
-#include "sim/memory/request.hpp"
-#include "sim/support/text.hpp"
+#include "ptx/text.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
 
 namespace sim {
 
@@ -74,7 +74,7 @@ void StreamChecker::conclude() {
   for (const auto& [serial, node] : std::exchange(nodes_, {})) {
     if (!node.use || (node.follows_caller && node.precedes_caller)) continue;
     device_.report.add(
-        {Problem::WrongStream,
+        {FindingKind::WrongStream,
          text(node.use->what, ", but not in the stream that the function was given. ",
               node.follows_caller
                   ? "That stream does not wait for it, so the caller's next work may overtake it."

@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "sim/exec/scheduler.hpp"
-#include "sim/observers/observer.hpp"
+#include "sim/machine/observer.hpp"
+#include "sim/machine/scheduler.hpp"
 
 namespace sim {
 

@@ -1,20 +1,15 @@
 #include "sim/observers/work_counter.hpp"
 
-#include "sim/exec/block.hpp"
-#include "sim/memory/request.hpp"
+#include "sim/machine/block.hpp"
+#include "sim/machine/request.hpp"
 
 namespace sim {
 namespace {
 
-void count_atomic(AtomicTraffic& traffic, LaneMask lanes) {
-  ++traffic.requests;
-  traffic.operations += std::popcount(lanes);
-}
-
 void count_page_faults(Counters& counters, const Request& request) {
   for (const int lane : Lanes{request.lanes}) {
     auto on_device = request.region->page_on_device[request.offsets[lane] / Region::kPageBytes];
-    counters.managed_page_faults += !on_device;
+    counters.page_faults += !on_device;
     on_device = true;
   }
 }
@@ -46,23 +41,25 @@ void WorkCounter::accessed(const Request& request, const Effect&) {
   if (request.space == Space::Global) {
     if (request.region->kind == Region::Kind::Managed) count_page_faults(counters, request);
   } else if (request.space == Space::Shared && atomic) {
-    count_atomic(counters.shared_atomics, lanes);
+    ++counters.shared_atomic_requests;
+    counters.shared_atomics += std::popcount(lanes);
   } else if (request.space == Space::Shared && access.counted_bytes != 0) {
-    count_wavefronts(writes ? counters.shared_stores : counters.shared_loads, request.addresses,
-                     lanes, access.counted_bytes, !writes);
+    count_wavefronts(counters, request.addresses, lanes, access.counted_bytes, writes);
     counters.overlapped_shared_loads += !writes && block.unawaited_copies > 0;
   } else if (request.space == Space::Constant) {
-    count_distinct_addresses(counters.constant_loads, request.addresses, lanes);
+    count_constant_load(counters, request.addresses, lanes);
   } else if (request.space == Space::Local && !access.is_argument) {
-    (writes ? counters.local_store_bytes : counters.local_load_bytes) +=
-        std::popcount(lanes) * access.bytes;
+    const u32 bytes = std::popcount(lanes) * access.bytes;
+    (writes ? counters.local_store_bytes : counters.local_load_bytes) += bytes;
+    counters.local_bytes += bytes;
   }
 
   // A request that spans allocations is still one request.
   if (!request.is_last_part() || request.global_lanes == 0) return;
-  if (atomic) return count_atomic(counters.global_atomics, request.global_lanes);
-  count_sectors(writes ? counters.global_stores : counters.global_loads, request.addresses,
-                request.global_lanes, access.bytes);
+  if (!atomic)
+    return count_sectors(counters, request.addresses, request.global_lanes, access.bytes, writes);
+  ++counters.global_atomic_requests;
+  counters.global_atomics += std::popcount(request.global_lanes);
 }
 
 }  // namespace sim

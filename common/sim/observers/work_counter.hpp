@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/observers/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace sim {
 

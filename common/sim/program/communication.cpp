@@ -1,8 +1,8 @@
 // What a routine's strong accesses are for, as far as the use of their values tells.
 #include <algorithm>
 
-#include "sim/ops/updates.hpp"
 #include "sim/program/analysis.hpp"
+#include "sim/program/updates.hpp"
 
 namespace sim {
 namespace {

@@ -6,7 +6,7 @@ namespace sim {
 namespace {
 
 /// For each node, those that it leads to.
-using Graph = std::vector<std::vector<u32>>;
+using FlowGraph = std::vector<std::vector<u32>>;
 
 std::vector<u32> successors(const Routine& routine, u32 index) {
   const Instruction& instruction = routine.code[index];
@@ -18,7 +18,7 @@ std::vector<u32> successors(const Routine& routine, u32 index) {
 }
 
 /// The position of each node in reverse postorder from node 0; zero for those out of reach.
-std::vector<u32> order_of(const Graph& graph) {
+std::vector<u32> order_of(const FlowGraph& graph) {
   std::vector<u32> position(graph.size());
   std::vector<bool> seen(graph.size());
   std::vector<std::pair<u32, std::size_t>> stack{{0, 0}};
@@ -39,9 +39,9 @@ std::vector<u32> order_of(const Graph& graph) {
 
 /// The same graph without its back edges. Each leads to the exits of its loop instead, so that in
 /// any topological order the code after a loop follows all of the loop.
-Graph without_loops(const Graph& graph) {
+FlowGraph without_loops(const FlowGraph& graph) {
   const std::vector<u32> position = order_of(graph);
-  Graph forward(graph.size()), backward(graph.size()), latches(graph.size());
+  FlowGraph forward(graph.size()), backward(graph.size()), latches(graph.size());
   for (u32 node = 0; node < graph.size(); ++node) {
     if (position[node] == 0) continue;
     for (const u32 next : graph[node]) {
@@ -53,7 +53,7 @@ Graph without_loops(const Graph& graph) {
       }
     }
   }
-  Graph result = forward;
+  FlowGraph result = forward;
   for (u32 head = 0; head < graph.size(); ++head) {
     if (latches[head].empty()) continue;
     std::vector<bool> inside(graph.size());
@@ -92,7 +92,7 @@ void rank_instructions(Routine& routine) {
     last_of_block.back() = index;
     block_at[index] = static_cast<u32>(last_of_block.size() - 1);
   }
-  Graph graph;
+  FlowGraph graph;
   for (const u32 last : last_of_block) {
     graph.push_back(successors(routine, last));
     for (u32& next : graph.back()) next = block_at[next];

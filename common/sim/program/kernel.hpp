@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/check/report.hpp"
+#include "ptx/fatbin.hpp"
+#include "ptx/types.hpp"
 #include "sim/memory/region.hpp"
-#include "sim/ptx/fatbin.hpp"
-#include "sim/ptx/types.hpp"
+#include "sim/report/report.hpp"
 
 namespace sim {
 

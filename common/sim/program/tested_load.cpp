@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/ops/comparison.hpp"
 #include "sim/program/analysis.hpp"
+#include "sim/program/comparison.hpp"
 
 namespace sim {
 namespace {

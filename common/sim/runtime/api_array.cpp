@@ -1,8 +1,8 @@
 // CUDA arrays and channel formats.
 #include <algorithm>
 
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

@@ -1,6 +1,6 @@
 // Capturing streams into graphs.
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

@@ -1,7 +1,7 @@
 // The nodes of graphs: adding them, asking about them, and changing them.
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
 #include "sim/runtime/transfers.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

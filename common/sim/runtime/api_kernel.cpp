@@ -1,6 +1,6 @@
 // Questions about kernels, and their settings.
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

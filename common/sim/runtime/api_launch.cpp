@@ -1,6 +1,6 @@
 // Registration of device code, and kernel launches.
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 namespace sim {
 

@@ -1,9 +1,9 @@
 // Allocation, and questions about pointers.
 #include <algorithm>
 
+#include "ptx/text.hpp"
 #include "sim/runtime/driver.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

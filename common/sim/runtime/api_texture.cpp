@@ -1,8 +1,8 @@
 // Texture and surface objects.
 #include <algorithm>
 
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

@@ -1,7 +1,7 @@
 #include "sim/control.h"
 
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

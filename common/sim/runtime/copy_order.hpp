@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "sim/check/clock.hpp"
-#include "sim/check/report.hpp"
+#include "sim/memory/clock.hpp"
+#include "sim/report/report.hpp"
 
 namespace sim {
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <type_traits>
 
+#include "ptx/basics.hpp"
 #include "sim/runtime/api_error.hpp"
 #include "sim/runtime/context.hpp"
-#include "sim/support/basics.hpp"
 
 namespace sim {
 

@@ -13,12 +13,12 @@ struct DriverError {
   const char* name;
 };
 
-constexpr DriverError kErrors[] = {
+constexpr DriverError kDriverErrors[] = {
 #include "driver_errors.inc"
 };
 
-const char* name_of(int code) {
-  for (const DriverError& error : kErrors) {
+const char* error_name_of(int code) {
+  for (const DriverError& error : kDriverErrors) {
     if (error.code == code) return error.name;
   }
   return nullptr;
@@ -37,7 +37,7 @@ CUresult on_device(CUdevice device, Body body) {
 }  // namespace
 
 CUresult sim::driver_error(cudaError_t error) {
-  return name_of(error) ? static_cast<CUresult>(error) : CUDA_ERROR_INVALID_VALUE;
+  return error_name_of(error) ? static_cast<CUresult>(error) : CUDA_ERROR_INVALID_VALUE;
 }
 
 // Programs that find functions by name use the older versions too.
@@ -47,7 +47,7 @@ CUresult sim::driver_error(cudaError_t error) {
 extern "C" {
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
-  return name && (*name = name_of(error)) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  return name && (*name = error_name_of(error)) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGetErrorString(CUresult error, const char** description) {

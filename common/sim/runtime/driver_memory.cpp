@@ -5,19 +5,19 @@ using namespace sim;
 
 namespace {
 
-using MaybeStream = std::optional<cudaStream_t>;
+using MaybeDriverStream = std::optional<cudaStream_t>;
 
 void** as_pointer(CUdeviceptr* address) { return reinterpret_cast<void**>(address); }
 
-CUresult copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-              MaybeStream stream = {}) {
+CUresult driver_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                     MaybeDriverStream stream = {}) {
   return driver([&] {
     return stream ? cudaMemcpyAsync(to, from, bytes, kind, *stream)
                   : cudaMemcpy(to, from, bytes, kind);
   });
 }
 
-CUresult copy_2d(const CUDA_MEMCPY2D* p, MaybeStream stream = {}) {
+CUresult driver_copy_2d(const CUDA_MEMCPY2D* p, MaybeDriverStream stream = {}) {
   return driver([&] {
     require(p != nullptr);
     if (p->srcMemoryType == CU_MEMORYTYPE_ARRAY || p->dstMemoryType == CU_MEMORYTYPE_ARRAY) {
@@ -46,8 +46,8 @@ CUresult copy_2d(const CUDA_MEMCPY2D* p, MaybeStream stream = {}) {
 }
 
 template <class T>
-CUresult fill(CUdeviceptr to, size_t pitch, T value, size_t width, size_t height,
-              MaybeStream stream = {}) {
+CUresult driver_fill(CUdeviceptr to, size_t pitch, T value, size_t width, size_t height,
+                     MaybeDriverStream stream = {}) {
   return driver([&] { return fill_rows(to, pitch, value, sizeof value, width, height, stream); });
 }
 
@@ -118,92 +118,94 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr addr
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-  return copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDefault);
+  return driver_copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDefault);
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDefault, stream);
+  return driver_copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDefault, stream);
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
-  return copy(pointer_to(to), from, bytes, cudaMemcpyHostToDevice);
+  return driver_copy(pointer_to(to), from, bytes, cudaMemcpyHostToDevice);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
-  return copy(pointer_to(to), from, bytes, cudaMemcpyHostToDevice, stream);
+  return driver_copy(pointer_to(to), from, bytes, cudaMemcpyHostToDevice, stream);
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
-  return copy(to, pointer_to(from), bytes, cudaMemcpyDeviceToHost);
+  return driver_copy(to, pointer_to(from), bytes, cudaMemcpyDeviceToHost);
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return copy(to, pointer_to(from), bytes, cudaMemcpyDeviceToHost, stream);
+  return driver_copy(to, pointer_to(from), bytes, cudaMemcpyDeviceToHost, stream);
 }
 
 CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-  return copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice);
+  return driver_copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice);
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice, stream);
+  return driver_copy(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice, stream);
 }
 
-CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return copy_2d(copy); }
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return driver_copy_2d(copy); }
 
-CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return copy_2d(copy); }
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return driver_copy_2d(copy); }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
-  return copy_2d(copy, stream);
+  return driver_copy_2d(copy, stream);
 }
 
-CUresult cuMemsetD8(CUdeviceptr to, u8 value, size_t count) { return fill(to, 0, value, count, 1); }
+CUresult cuMemsetD8(CUdeviceptr to, u8 value, size_t count) {
+  return driver_fill(to, 0, value, count, 1);
+}
 
 CUresult cuMemsetD8Async(CUdeviceptr to, u8 value, size_t count, CUstream stream) {
-  return fill(to, 0, value, count, 1, stream);
+  return driver_fill(to, 0, value, count, 1, stream);
 }
 
 CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, u8 value, size_t width, size_t height) {
-  return fill(to, pitch, value, width, height);
+  return driver_fill(to, pitch, value, width, height);
 }
 
 CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, u8 value, size_t width, size_t height,
                            CUstream stream) {
-  return fill(to, pitch, value, width, height, stream);
+  return driver_fill(to, pitch, value, width, height, stream);
 }
 
 CUresult cuMemsetD16(CUdeviceptr to, u16 value, size_t count) {
-  return fill(to, 0, value, count, 1);
+  return driver_fill(to, 0, value, count, 1);
 }
 
 CUresult cuMemsetD16Async(CUdeviceptr to, u16 value, size_t count, CUstream stream) {
-  return fill(to, 0, value, count, 1, stream);
+  return driver_fill(to, 0, value, count, 1, stream);
 }
 
 CUresult cuMemsetD2D16(CUdeviceptr to, size_t pitch, u16 value, size_t width, size_t height) {
-  return fill(to, pitch, value, width, height);
+  return driver_fill(to, pitch, value, width, height);
 }
 
 CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, u16 value, size_t width, size_t height,
                             CUstream stream) {
-  return fill(to, pitch, value, width, height, stream);
+  return driver_fill(to, pitch, value, width, height, stream);
 }
 
 CUresult cuMemsetD32(CUdeviceptr to, u32 value, size_t count) {
-  return fill(to, 0, value, count, 1);
+  return driver_fill(to, 0, value, count, 1);
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr to, u32 value, size_t count, CUstream stream) {
-  return fill(to, 0, value, count, 1, stream);
+  return driver_fill(to, 0, value, count, 1, stream);
 }
 
 CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, u32 value, size_t width, size_t height) {
-  return fill(to, pitch, value, width, height);
+  return driver_fill(to, pitch, value, width, height);
 }
 
 CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, u32 value, size_t width, size_t height,
                             CUstream stream) {
-  return fill(to, pitch, value, width, height, stream);
+  return driver_fill(to, pitch, value, width, height, stream);
 }
 
 }  // extern "C"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "sim/exec/model.hpp"
+#include "sim/machine/model.hpp"
 
 namespace sim {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "ptx/basics.hpp"
 #include "sim/runtime/api_error.hpp"
-#include "sim/support/basics.hpp"
 
 namespace sim {
 

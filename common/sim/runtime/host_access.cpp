@@ -1,8 +1,8 @@
 // Handles the faults of host code: on a page that is being watched, and on a device pointer.
 #include <csignal>
 
+#include "ptx/text.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 namespace sim {
 namespace {
@@ -19,7 +19,7 @@ void on_segmentation_fault(int, siginfo_t* info, void* context) {
     const std::lock_guard lock(runtime.mutex);
     const Region* region = runtime.device.memory.find(address);
     runtime.device.report.add(
-        {Problem::DevicePointerOnHost,
+        {FindingKind::DevicePointerOnHost,
          text("Host code uses device memory directly",
               region ? text(": byte ", address - region->base, " of ", region->describe()) : "",
               ".")});

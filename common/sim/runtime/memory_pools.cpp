@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "ptx/text.hpp"
 #include "sim/runtime/driver.hpp"
 #include "sim/runtime/runtime.hpp"
-#include "sim/support/text.hpp"
 
 using namespace sim;
 

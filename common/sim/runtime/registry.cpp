@@ -1,14 +1,15 @@
 #include "sim/runtime/registry.hpp"
 
 #include <cuda_runtime_api.h>
-#include <elf.h>
 #include <fatbinary_section.h>
 
 #include <algorithm>
 
+#include "ptx/elf.hpp"
+#include "ptx/text.hpp"
+#include "sim/instructions/families.hpp"
 #include "sim/runtime/api_error.hpp"
 #include "sim/runtime/nvrtc_cubins.hpp"
-#include "sim/support/text.hpp"
 
 namespace sim {
 namespace {
@@ -49,13 +50,10 @@ bool fits(const Image& image, int capability) {
          (image.kind != Image::Kind::Cubin || image.architecture / 10 == capability / 10);
 }
 
-/// The architecture is in the flags of the header, at a place that depends on its version.
 Image cubin_at(const void* start) {
-  Elf64_Ehdr header;
-  std::memcpy(&header, start, sizeof header);
-  require(header.e_machine == EM_CUDA, cudaErrorInvalidKernelImage);
-  const u32 flags = header.e_ident[EI_ABIVERSION] < 8 ? header.e_flags : header.e_flags >> 8;
-  return {Image::Kind::Cubin, static_cast<int>(flags & 0xff), false, false, {}};
+  const int architecture = ptx::architecture_of_cubin(start);
+  require(architecture != 0, cudaErrorInvalidKernelImage);
+  return {Image::Kind::Cubin, architecture, false, false, {}};
 }
 
 void require_fit(const Binary& binary, const Module& module, int capability) {
@@ -175,7 +173,7 @@ Module& Registry::load(Binary& binary) {
                                                        device_.model.capability)
                                           : std::nullopt;
   binary.module = std::make_unique<Module>(texts, cubin ? cubin->contents : binary.cubin,
-                                           device_.memory, device_.report);
+                                           device_.memory, device_.report, decode_operation);
   for (const auto& [pointer, name] : binary.managed_variables) {
     if (const Symbol* found = binary.module->find(name))
       *pointer = reinterpret_cast<void*>(found->address);

@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 
-#include "sim/exec/device.hpp"
-#include "sim/program/module.hpp"
+#include "sim/decode/module.hpp"
+#include "sim/machine/device.hpp"
 
 namespace sim {
 

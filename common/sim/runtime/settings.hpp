@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/exec/turns.hpp"
+#include "sim/machine/turns.hpp"
 
 namespace sim {
 

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "sim/exec/device.hpp"
+#include "sim/machine/device.hpp"
 #include "sim/runtime/copy_order.hpp"
 #include "sim/runtime/graph.hpp"
 #include "sim/runtime/handles.hpp"

@@ -1,6 +1,6 @@
 #include "sim/runtime/transfers.hpp"
 
-#include "sim/support/text.hpp"
+#include "ptx/text.hpp"
 
 namespace sim {
 namespace {

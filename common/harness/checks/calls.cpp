@@ -1,0 +1,165 @@
+#include "harness/calls.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "harness/buffers/buffer.hpp"
+#include "harness/buffers/host_memory.hpp"
+#include "harness/cuda_errors.hpp"
+#include "harness/device/leaks.hpp"
+#include "harness/gpu.hpp"
+#include "harness/session.hpp"
+#include "harness/simulator.hpp"
+
+// Every runtime has these, but their header is a separate package that small installs lack.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
+namespace kernelcraft {
+
+namespace {
+
+// Keeps the findings of the first call that has any: later calls would repeat them.
+void note_simulation(const Problem& problem) {
+  constexpr std::size_t kMostFindings = 3;
+  Session& seen = session();
+  seen.last_call = take_sim_report();
+  std::vector<std::string> findings = seen.last_call.findings;
+  findings.resize(std::min(findings.size(), kMostFindings));
+  if (!seen.sim_findings && !findings.empty()) {
+    seen.sim_findings = fmt::format("With {}:\n{}", problem.shape(), join(findings, "\n\n"));
+  }
+  if (!seen.sim_notes && !seen.last_call.notes.empty())
+    seen.sim_notes = join(seen.last_call.notes, "\n");
+  const std::vector<std::string>& limits = seen.last_call.unsupported;
+  if (!seen.sim_limit && !limits.empty()) seen.sim_limit = limits.front();
+
+  // Unless a check counts one, the call that does the most shows best what the answer is like.
+  if (!seen.plan.observes || seen.observed_a_counted_call) return;
+  if (seen.last_call.total().instructions > total_of(seen.observed.lines).instructions) {
+    observe_last_call(problem);
+  }
+}
+
+// Where the simulator ran a sample of the blocks, a test that needs a whole output cannot tell.
+Fault verify_what_is_known(const Problem& problem) try {
+  const auto has_nothing_to_compare = [](const Buffer* buffer) {
+    return buffer->is_read_only() || buffer->is_unknown();
+  };
+  const std::vector<Buffer*>& buffers = problem.buffers();
+  const bool is_blind = std::ranges::all_of(buffers, has_nothing_to_compare) &&
+                        !std::ranges::all_of(buffers, &Buffer::is_read_only);
+  return is_blind ? std::nullopt : problem.verify();
+} catch (const Buffer::OnlyPartlyKnown&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+void observe_last_call(const Problem& problem) {
+  session().observed.problem = problem.shape();
+  session().observed.lines = session().last_call.lines;
+}
+
+InAnswer::InAnswer(const std::string& shape) {
+  session().send({Event::Type::calling, shape});
+  note_call_begun();
+}
+
+InAnswer::~InAnswer() {
+  note_call_ended();
+  session().send({Event::Type::returned});
+}
+
+void renew(Problem& problem) {
+  problem.refresh(session().draw_key());
+  require_cuda(cudaDeviceSynchronize(), "prepare the inputs");
+  take_sim_report();  // what the harness did is not the answer's doing
+}
+
+Fault enter(const Implementation& implementation, Problem& problem) {
+  try {
+    const HostMemoryLimit limit(std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
+    problem.call(implementation, gpu().stream);
+    return std::nullopt;
+  } catch (const CourseError&) {
+    throw;
+  } catch (const std::exception& error) {
+    return fmt::format("threw an exception: {}", error.what());
+  } catch (...) {
+    return "threw an exception.";
+  }
+}
+
+Fault settle() {
+  // The error stays until after the wait, in which the simulator may end a large trial.
+  const cudaError_t launched = cudaPeekAtLastError();
+  const cudaError_t finished = cudaDeviceSynchronize();
+  cudaGetLastError();
+  if (finished != cudaSuccess) {
+    session().device_lost = true;
+    return explain_answer_error(finished);
+  }
+  if (launched != cudaSuccess) return explain_answer_error(launched);
+  return std::nullopt;
+}
+
+Fault call_renewed(Problem& problem) {
+  const InAnswer running(problem.shape());
+  session().answer_has_stream = false;
+  begin_call_in(gpu().stream);
+  const Fault thrown = enter(*session().answer, problem);
+  end_call_in(session().answer_has_stream ? gpu().stream : nullptr);
+  const Fault left_behind = settle();
+  note_simulation(problem);
+  return left_behind ? left_behind : thrown;
+}
+
+Fault call_answer(Problem& problem) {
+  renew(problem);
+  return call_renewed(problem);
+}
+
+Fault inspect_answer(const Problem& problem) {
+  Session& seen = session();
+  ++seen.inspected_calls;
+  for (const Buffer* buffer : problem.buffers()) {
+    if (!seen.stray_write) seen.stray_write = on_shape(problem, buffer->stray_write());
+    if (!seen.changed_input) seen.changed_input = on_shape(problem, buffer->changed_input());
+  }
+  Fault fault = verify_what_is_known(problem);
+  // A test may compare an output and then accept it all the same.
+  const auto& mismatch = seen.last_mismatch;
+  if (fault && !seen.observed.wrong && mismatch && contains(*fault, mismatch->fault)) {
+    seen.observed.wrong = mismatch->map;
+    seen.observed.wrong->problem = problem.shape();
+  }
+  return fault;
+}
+
+Fault on_shape(const Problem& problem, const Fault& fault) {
+  return fault ? Fault(fmt::format("With {}: {}", problem.shape(), *fault)) : fault;
+}
+
+void profile_and_exit_if_asked(Problem& problem) {
+  const Purpose purpose = session().plan.purpose;
+  if (purpose != Purpose::profile && purpose != Purpose::profile_counted) return;
+  Fault fault = call_answer(problem);
+  if (!fault) {
+    renew(problem);
+    cudaProfilerStart();
+    enter(*session().answer, problem);
+    fault = settle();
+    cudaProfilerStop();
+  }
+  if (!fault) fault = problem.verify();
+  if (fault) fmt::print(stderr, "The answer is wrong. {}\n", *on_shape(problem, fault));
+  std::exit(fault ? EXIT_FAILURE : EXIT_SUCCESS);  // not _Exit: profilers save their data at exit
+}
+
+}  // namespace kernelcraft

@@ -1,0 +1,154 @@
+#include "harness/checks/large_trial.hpp"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "base/error.hpp"
+#include "harness/buffers/buffer.hpp"
+#include "harness/calls.hpp"
+#include "harness/cuda_errors.hpp"
+#include "harness/session.hpp"
+#include "harness/simulator.hpp"
+
+namespace kernelcraft {
+namespace {
+
+constexpr std::size_t kUsualCapacity = std::size_t{4} << 30;
+constexpr std::size_t kLargeCapacity = std::size_t{80} << 30;
+
+// A string in memory that two processes share.
+struct SharedFault {
+  void set(const Fault& fault) {
+    is_set = fault.has_value();
+    if (fault) fault->copy(text.data(), text.size() - 1);
+  }
+  Fault get() const { return is_set ? Fault(text.data()) : std::nullopt; }
+
+  bool is_set;
+  std::array<char, 8192> text;
+};
+
+constexpr std::array kKeptFaults{&Session::stray_write, &Session::changed_input,
+                                 &Session::sim_findings, &Session::sim_limit, &Session::sim_notes};
+
+// What the copy of the process leaves behind. It starts as zeros.
+struct Testimony {
+  bool is_complete;
+  bool device_lost;
+  bool has_handshakes;
+  bool looks_short;
+  SharedFault fault;
+  SharedFault course_error;
+  std::array<SharedFault, kKeptFaults.size()> kept;
+};
+
+Testimony* testimony = nullptr;
+
+[[noreturn]] void end_copy() {
+  const Session& seen = session();
+  for (std::size_t i = 0; i < kKeptFaults.size(); ++i)
+    testimony->kept.at(i).set(seen.*kKeptFaults.at(i));
+  testimony->device_lost = seen.device_lost;
+  testimony->is_complete = true;
+  std::fflush(stdout);
+  std::_Exit(EXIT_SUCCESS);
+}
+
+// The simulator cannot go on without the blocks that it left out. All that can be wrong by now is
+// a launch that was refused.
+[[noreturn]] void stop_early() {
+  if (const cudaError_t error = cudaPeekAtLastError(); error != cudaSuccess) {
+    testimony->fault.set(explain_answer_error(error));
+  }
+  session().send({Event::Type::returned});
+  end_copy();
+}
+
+[[noreturn]] void run_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  try {
+    set_schedule(schedule);
+    renew(problem);
+    ration_steps(steps, stop_early);
+    Fault fault = call_renewed(problem);
+    testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
+    // After a kernel has crashed, the buffers can no longer be reached.
+    if (!fault) std::ranges::for_each(problem.buffers(), &Buffer::take_stock);
+    for (const Buffer* buffer : problem.buffers()) {
+      if (!fault) fault = buffer->unread_part();
+    }
+    testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
+    testimony->fault.set(fault ? fault : inspect_answer(problem));
+  } catch (const std::exception& error) {
+    testimony->course_error.set(error.what());
+  }
+  end_copy();
+}
+
+// If the answer ends or crashes the copy, it would have done the same to this process.
+[[noreturn]] void end_likewise(int status) {
+  if (WIFSIGNALED(status)) {
+    std::signal(WTERMSIG(status), SIG_DFL);
+    std::raise(WTERMSIG(status));
+  }
+  std::_Exit(WEXITSTATUS(status));
+}
+
+Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
+  static void* const shared =
+      mmap(nullptr, sizeof(Testimony), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw CourseError("The test is short of memory.");
+  testimony = std::construct_at(static_cast<Testimony*>(shared));
+  std::fflush(nullptr);
+  const pid_t copy = fork();
+  if (copy < 0) throw CourseError("The test cannot start a process for a large problem.");
+  if (copy == 0) run_copy(problem, schedule, steps);
+  int status = 0;
+  while (waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
+  if (!testimony->is_complete) end_likewise(status);
+  if (const Fault error = testimony->course_error.get()) throw CourseError(*error);
+
+  Session& seen = session();
+  for (std::size_t i = 0; i < kKeptFaults.size(); ++i)
+    seen.*kKeptFaults.at(i) = testimony->kept.at(i).get();
+  seen.device_lost = testimony->device_lost;
+  seen.draw_key();  // the copy has used it
+  return testimony->fault.get();
+}
+
+}  // namespace
+
+LargeCase::LargeCase() {
+  session().is_in_large_case = true;
+  set_simulated_capacity(kLargeCapacity);
+}
+
+LargeCase::~LargeCase() {
+  session().is_in_large_case = false;
+  set_simulated_capacity(kUsualCapacity);
+}
+
+bool needs_ration(const Problem& problem) {
+  return is_simulated() && session().is_in_large_case &&
+         (!session().plan.all_sizes || std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
+}
+
+Fault try_with_ration(Problem& problem) {
+  const std::uint64_t steps = problem.simulated_steps();
+  Fault fault = try_in_copy(problem, "interleaved", steps);
+  if (!fault && testimony->looks_short) fault = try_in_copy(problem, kUsualSchedule, 10 * steps);
+  if (fault || !testimony->has_handshakes) return fault;
+  // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
+  return try_in_copy(problem, "reverse", steps);
+}
+
+}  // namespace kernelcraft

@@ -1,0 +1,5 @@
+#pragma once
+
+// The name by which the tests of exercises know this header.
+
+#include "ptx/statements.hpp"  // IWYU pragma: export

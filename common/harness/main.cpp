@@ -1,3 +1,0 @@
-#include "harness/schedule.hpp"
-
-int main() { kernelcraft::run_planned_checks(); }

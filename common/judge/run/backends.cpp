@@ -1,0 +1,104 @@
+#include "judge/run/backends.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace kernelcraft {
+namespace {
+
+Check unfinished(const std::string& why) {
+  return {.kind = Kind::safety,
+          .name = kSimulatedSafety,
+          .message = "The simulator could not finish. " + why,
+          .needs_review = true};
+}
+
+// An answer that cannot be loaded, hangs or kills its process would do the same again.
+bool is_worth_simulating(const TestRun& on_gpu) {
+  const Check* failure = on_gpu.result.first_failure();
+  return on_gpu.exit.succeeded() && (failure == nullptr || failure->kind != Kind::build);
+}
+
+// The simulator sees races that a GPU lets pass, and a leak fills its small memory sooner.
+bool binds_on_a_gpu(const Check& simulated) {
+  return simulated.name == kSimulatedSafety || simulated.name == kFreesItsMemory;
+}
+
+// Where a gate can be met without the exercise's idea, the count that shows the idea still binds.
+bool is_required(const Check& efficiency) { return efficiency.name.ends_with(" (required)"); }
+
+// Some rules can only be seen on the simulator, and their cases skip themselves on a GPU. So does a
+// problem that does not fit in its memory.
+void settle_skipped_check(Result& on_gpu, const Check& simulated) {
+  if (simulated.status == Status::skipped && !simulated.needs_review) return;
+  for (Check& own : on_gpu.checks) {
+    const bool is_open = own.status == Status::skipped && own.message != kEarlierFailure;
+    if (is_open && own.kind == simulated.kind && own.name == simulated.name) own = simulated;
+  }
+}
+
+}  // namespace
+
+void add_simulated_checks(Result& on_gpu, const Result& simulated) {
+  const bool was_gated = on_gpu.was_gated();
+  const Check* sim_failure = simulated.first_failure();
+  for (Check check : simulated.checks) {
+    if (check.kind == Kind::build || check.kind == Kind::correctness) {
+      settle_skipped_check(on_gpu, check);
+    }
+    if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
+    // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
+    const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
+                                sim_failure != nullptr && on_gpu.first_failure() == nullptr;
+    if (is_unexplained && !check.needs_review) check = unfinished(sim_failure->message);
+    if (check.kind == Kind::efficiency && check.status == Status::failed && was_gated &&
+        !is_required(check)) {
+      check.status = Status::skipped;
+      check.is_advice = true;
+    }
+    on_gpu.checks.push_back(std::move(check));
+  }
+  std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);
+  // The counts are the simulator's, but the wrong outputs are those that the verdict speaks of.
+  on_gpu.observation.problem = simulated.observation.problem;
+  on_gpu.observation.lines = simulated.observation.lines;
+}
+
+Result judge_fully(const Course& course, const Exercise& exercise, const Answer& answer,
+                   std::optional<Backend> backend, Judging judging) {
+  const auto run_on = [&](Backend chosen) {
+    judging.backend = chosen;
+    return run_test(course, exercise, answer, judging);
+  };
+  if (backend == Backend::sim) return run_on(Backend::sim).result;
+
+  TestRun on_gpu = run_on(Backend::gpu);
+  Result& result = on_gpu.result;
+  if (!answer.can_run()) return result;
+  if (result.device.empty()) {
+    if (backend == Backend::gpu) return result;
+    Result simulated = run_on(Backend::sim).result;
+    simulated.why_no_gpu = result.why_no_gpu;
+    return simulated;
+  }
+
+  if (!is_worth_simulating(on_gpu)) return result;
+  // The simulator repeats most checks, and its counts may turn out to be only advice.
+  if (judging.on_check) {
+    judging.on_check = [tell = judging.on_check](const Check& check) {
+      if (binds_on_a_gpu(check)) tell(check);
+    };
+  }
+  try {
+    add_simulated_checks(result,
+                         judging.simulated ? *judging.simulated : run_on(Backend::sim).result);
+  } catch (const CourseError& error) {
+    add_simulated_checks(
+        result,
+        {.exercise = exercise.id, .source = answer.source, .checks = {unfinished(error.what())}});
+  }
+  return result;
+}
+
+}  // namespace kernelcraft

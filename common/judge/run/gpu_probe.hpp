@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "judge/compile/vendor.hpp"
+
+namespace kernelcraft {
+
+// Why no GPU of this compute capability can run kernels here, or nothing if one can. `gpu` names
+// one as CUDA_VISIBLE_DEVICES does; otherwise it is the first. Throws CourseError if it is broken.
+std::optional<std::string> probe_gpu(const Course& course, Capability needed = {},
+                                     const std::optional<std::string>& gpu = std::nullopt);
+
+}  // namespace kernelcraft

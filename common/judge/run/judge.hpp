@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/process.hpp"
+#include "judge/compile/answer.hpp"
+#include "model/messages.hpp"
+#include "model/result.hpp"
+
+namespace kernelcraft {
+
+std::uint64_t fresh_seed();
+
+struct Judging {
+  Purpose purpose = Purpose::check;
+  Backend backend = Backend::gpu;
+  std::uint64_t seed = fresh_seed();
+  int repeats = 1;
+  bool with_peer = false;
+  bool observes = false;            // fills Result::observation
+  bool all_sizes = false;           // on the simulator
+  fs::path baseline_module{};       // instead of the one that Meson built
+  std::vector<std::string> tool{};  // a profiler or a sanitizer to run the test under
+  bool attached = false;            // the tool prints straight to the terminal
+  std::map<std::string, std::string> environment{};
+  std::string only_case{};
+  bool is_refereed = false;                   // see harness/checks/exhibits.hpp
+  bool is_built = false;                      // the caller has built all that the test needs
+  std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer
+  std::optional<Result> simulated{};          // the simulator's verdict, if it is known already
+  std::function<void(const Check&)> on_check{};  // told of each that the test finishes on a device
+};
+
+struct TestRun {
+  Result result;
+  Exit exit;  // of the test process, or of the tool around it
+};
+
+// Builds what the exercise's test needs, and runs it on the answer in a child process.
+TestRun run_test(const Course& course, const Exercise& exercise, const Answer& answer,
+                 const Judging& judging);
+
+Result judge(const Course& course, const Exercise& exercise, const Answer& answer,
+             const Judging& judging = {});
+
+}  // namespace kernelcraft

@@ -1,0 +1,114 @@
+#include "judge/run/transcript.hpp"
+
+#include <csignal>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace kernelcraft {
+namespace {
+
+std::string describe_crash(int signal) {
+  const char* reason = "";
+  if (signal == SIGSEGV || signal == SIGBUS) {
+    reason =
+        "\nHost code used an address that is not its own. The usual cause is reading or "
+        "writing a device pointer outside a kernel.";
+  } else if (signal == SIGFPE) {
+    reason = "\nHost code divided an integer by zero. Can a size be 0?";
+  } else if (signal == SIGABRT) {
+    reason = "\nAn assert failed, abort() was called, or the heap was damaged.";
+  } else if (signal == SIGILL || signal == SIGTRAP) {
+    reason = "\nThe usual cause is a host function that ends without returning its value.";
+  } else if (signal == SIGKILL) {
+    reason = "\nThe system does that when memory runs out. Check the sizes that you allocate.";
+  }
+  return fmt::format("crashed ({}).{}", strsignal(signal), reason);
+}
+
+}  // namespace
+
+Seconds Transcript::record(const Event& event) {
+  switch (event.type) {
+    case Event::Type::planned:
+      device_ = event.text;
+      checks_ = event.checks;
+      finished_ = 0;
+      break;
+    case Event::Type::no_gpu:
+      why_no_gpu_ = event.text;
+      break;
+    case Event::Type::calling:
+      running_shape_ = event.text;
+      called_ = std::chrono::steady_clock::now();
+      return call_limit_;
+    case Event::Type::returned:
+      if (running_shape_)
+        calls_[*running_shape_].emplace_back(std::chrono::steady_clock::now() - called_);
+      running_shape_.reset();
+      break;
+    case Event::Type::finished:
+      if (finished_ < checks_.size() && !event.checks.empty())
+        checks_[finished_++] = event.checks.front();
+      break;
+    case Event::Type::observed:
+      observation_ = event.observation;
+      break;
+    case Event::Type::leaked:
+      leak_ = event.text;
+      break;
+    case Event::Type::broken:
+      broken_ = event.text;
+      break;
+  }
+  return kHarnessLimit;
+}
+
+std::vector<Seconds> Transcript::calls_on(const std::string& shape) const {
+  return calls_.contains(shape) ? calls_.at(shape) : std::vector<Seconds>();
+}
+
+std::string Transcript::cause_of(const Exit& exit) const {
+  if (exit.timed_out) {
+    return fmt::format(
+        "did not finish within {} s, and was stopped.\nLook for a loop that never ends (an index "
+        "that wraps around, a flag that is never set), or for all the work landing on one thread.",
+        call_limit_.count());
+  }
+  if (exit.signal != 0) return describe_crash(exit.signal);
+  return fmt::format("ended the whole program (exit status {}) instead of returning.", exit.code);
+}
+
+std::vector<Check> Transcript::conclude(const Exit& exit) const {
+  if (broken_) throw CourseError(*broken_);
+  if (checks_.empty()) {
+    throw CourseError(fmt::format(
+        "The exercise's test did not start ({}). Run ./course doctor.\n{}",
+        exit.signal != 0 ? strsignal(exit.signal) : fmt::format("exit status {}", exit.code),
+        exit.output));
+  }
+  std::vector<Check> checks = checks_;
+  if (finished_ == checks.size()) return checks;
+
+  const bool was_stopped = exit.timed_out || exit.signal == SIGKILL;
+  if (was_stopped && !running_shape_) {
+    throw CourseError(
+        "The test was stopped while the answer was not running. The machine may be short of "
+        "memory, or the GPU busy. This is not a verdict on the answer.");
+  }
+  for (std::size_t i = finished_; i < checks.size(); ++i) checks[i].message = kEarlierFailure;
+  if (leak_) {
+    checks.insert(checks.begin(), {Kind::safety, kFreesItsMemory, Status::failed, *leak_});
+    return checks;
+  }
+  Check& cut_short = checks[finished_];
+  cut_short.status = Status::failed;
+  cut_short.message = running_shape_ ? fmt::format("With {}: {}", *running_shape_, cause_of(exit))
+                                     : "After the answer returned, the test " + cause_of(exit) +
+                                           "\nThe answer has probably overwritten host memory.";
+  return checks;
+}
+
+}  // namespace kernelcraft

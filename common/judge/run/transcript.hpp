@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.hpp"
+#include "model/messages.hpp"
+
+namespace kernelcraft {
+
+// Follows a test process's events, and accounts for every check that it planned, however it ends.
+class Transcript {
+ public:
+  // The harness may take this long between events while the answer's code is not running.
+  static constexpr Seconds kHarnessLimit{300};
+
+  explicit Transcript(Seconds call_limit) : call_limit_(call_limit) {}
+
+  // Returns how long the next event may take.
+  Seconds record(const Event& event);
+
+  const std::string& device() const { return device_; }
+  const std::string& why_no_gpu() const { return why_no_gpu_; }
+  const Observation& observation() const { return observation_; }
+
+  // How long each call on this shape took by our own clock, the harness's part in it included.
+  std::vector<Seconds> calls_on(const std::string& shape) const;
+
+  // The check that was cut short fails, with the cause, and those after it are skipped. Throws
+  // CourseError where the machine or the course was at fault.
+  std::vector<Check> conclude(const Exit& exit) const;
+
+ private:
+  std::string cause_of(const Exit& exit) const;
+
+  Seconds call_limit_;
+  std::string device_;
+  std::string why_no_gpu_;
+  std::vector<Check> checks_;
+  Observation observation_;
+  std::size_t finished_ = 0;
+  std::optional<std::string> running_shape_;
+  std::chrono::steady_clock::time_point called_;
+  std::map<std::string, std::vector<Seconds>> calls_;
+  std::optional<std::string> leak_;
+  std::optional<std::string> broken_;
+};
+
+}  // namespace kernelcraft

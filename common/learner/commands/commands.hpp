@@ -1,0 +1,105 @@
+#pragma once
+
+// One function for each command. Each returns the program's exit status.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/catalog/exercise.hpp"
+#include "judge/catalog/scaffold.hpp"
+#include "judge/course.hpp"
+#include "learner/terminal/style.hpp"
+#include "learner/workspace/attempts.hpp"
+#include "learner/workspace/progress.hpp"
+#include "learner/workspace/workspace.hpp"
+#include "model/result.hpp"
+
+namespace kernelcraft {
+
+inline constexpr int kExitPassed = 0;
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitBroken = 2;
+inline constexpr int kExitSkipped = 77;
+
+constexpr int exit_status(Status status) {
+  if (status == Status::skipped) return kExitSkipped;
+  return status == Status::passed ? kExitPassed : kExitFailed;
+}
+
+struct Context {
+  Course course;
+  Workspace workspace;
+  Progress progress;
+  Attempts attempts;
+  Style style;
+};
+
+// Which file to judge. With nothing chosen, it is the learner's own.
+struct AnswerChoice {
+  std::string id;  // empty: the next exercise
+  std::optional<std::string> file{};
+  bool solution = false;
+  bool starter = false;
+
+  bool is_learners_own() const { return !file && !solution && !starter; }
+};
+
+// How to run it.
+struct Checking {
+  std::optional<Backend> backend{};  // empty: the GPU if there is one
+  std::optional<std::uint64_t> seed{};
+  bool all_sizes = false;
+};
+
+struct RunRequest {
+  std::string file;
+  std::vector<std::string> arguments;
+  std::optional<Backend> backend;
+  std::optional<std::uint64_t> seed;
+  std::optional<int> capability;
+  bool counts = false;
+};
+
+// learn.cpp
+Exercise chosen_exercise(const Context& context, const std::string& id);
+std::filesystem::path chosen_source(const Context& context, const Exercise& exercise,
+                                    const AnswerChoice& choice);
+Result check_answer(const Context& context, const AnswerChoice& choice,
+                    const Checking& checking = {});
+std::string render_introduction(const Context& context, const Exercise& exercise);
+int check_command(const Context& context, const AnswerChoice& choice, const Checking& checking,
+                  bool json);
+int status_command(const Context& context);
+int list_command(const Context& context, bool json);
+int hint_command(const Context& context, const std::string& id);
+int reset_command(const Context& context, const std::string& id);
+int solution_command(const Context& context, const std::string& id);
+
+// report.cpp
+int report_command(const Context& context, const std::optional<std::string>& out);
+
+// watch.cpp
+int watch_command(const Context& context, const std::string& id);
+
+// run.cpp
+int run_command(const Context& context, const RunRequest& request);
+int demo_command(const Context& context, const AnswerChoice& choice, std::optional<Backend> backend,
+                 const std::vector<std::string>& arguments);
+
+// inspect.cpp
+int inspect_command(const Context& context, const AnswerChoice& choice, bool disassemble);
+
+// profile.cpp
+int profile_command(const Context& context, const AnswerChoice& choice, const std::string& tool,
+                    const std::vector<std::string>& tool_arguments);
+
+// measure.cpp
+int bench_command(const Context& context, const std::vector<std::string>& ids, bool json);
+int calibrate_command(const Context& context, const std::vector<std::string>& ids);
+
+// author.cpp
+int new_command(const Context& context, const NewExercise& wanted);
+
+}  // namespace kernelcraft

@@ -1,0 +1,216 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/activity.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "judge/catalog/published.hpp"
+#include "judge/compile/ninja.hpp"
+#include "judge/run/backends.hpp"
+#include "judge/run/gpu_probe.hpp"
+#include "judge/run/simulator.hpp"
+#include "learner/selftest/mistakes.hpp"
+#include "learner/selftest/suites.hpp"
+
+namespace kernelcraft {
+namespace {
+
+bool rests_on_time(const KnownAnswer& known) {
+  const Kind fails = known.expected.fails.value_or(Kind::speed);
+  return known.exercise->is_timed && (fails == Kind::speed || fails == Kind::efficiency);
+}
+
+// In one call, so that all cores have work.
+void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
+                 bool is_simulated) {
+  std::set<std::string> targets{kSimulatorTarget};
+  for (const KnownAnswer& known : known_answers) {
+    const Exercise& exercise = *known.exercise;
+    targets.insert(test_target(exercise));
+    if (!exercise.is_timed) continue;
+    targets.insert(module_target(exercise, exercise.baseline()));
+    if (!is_simulated && is_solution(known)) {
+      targets.insert(module_target(exercise, known.expected.source));
+    }
+  }
+  build_targets(course, {targets.begin(), targets.end()});
+}
+
+void simulate_ahead(const Course& course, const KnownAnswer& known, Judging& judging) try {
+  judging.simulated = judge(course, *known.exercise, *known.answer,
+                            {.backend = Backend::sim, .seed = judging.seed, .is_built = true});
+} catch (const CourseError&) {
+  judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
+}
+
+// The first and the last, which is the newest.
+void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& exercise) {
+  const auto is_wrong = [&](const Expectation& each) {
+    return each.fails && each.source != exercise.starter();
+  };
+  const auto count = std::ranges::count_if(answers, is_wrong);
+  std::ptrdiff_t seen = 0;
+  std::erase_if(answers, [&](const Expectation& each) {
+    return is_wrong(each) && ++seen > 1 && seen < count;
+  });
+}
+
+bool is_any(const KnownAnswer&) { return true; }
+
+std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
+                                            bool (*is_wanted)(const KnownAnswer&)) {
+  const fs::path& root = context.course.root;
+  std::vector<KnownAnswer> known_answers;
+  for (const Exercise& exercise : context.exercises) {
+    if (skips_for_lack_of_parts(context, exercise)) continue;
+    std::vector<Expectation> answers = expectations_for(root, exercise);
+    if (!context.takes_all_wrong_answers) keep_two_wrong_answers(answers, exercise);
+    for (const Expectation& expected : answers) {
+      KnownAnswer known{&exercise, expected, expected.source.lexically_relative(root)};
+      if (is_wanted(known)) known_answers.push_back(std::move(known));
+    }
+  }
+  return known_answers;
+}
+
+void compile(const Course& course, KnownAnswer& known) {
+  // An edit may leave a variable of its base unused.
+  CompileOptions options{.is_cached = true};
+  if (!known.expected.text) options.extra_flags = course.werror_flags;
+  const fs::path file = file_of(course, *known.exercise, known.expected);
+  known.answer = compile_answer(course, *known.exercise, file, options);
+}
+
+}  // namespace
+
+bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exercise) {
+  for (const auto& parts : {exercise.libraries, exercise.programs}) {
+    for (const std::string& part : parts) {
+      const std::optional<std::string> failure = obtain(context.course, part);
+      if (!failure) continue;
+      context.tally.add(exercise.id, {Status::skipped, *failure});
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<KnownAnswer> compile_known_answers(const SuiteContext& context,
+                                               bool (*is_wanted)(const KnownAnswer&)) {
+  std::vector<KnownAnswer> known_answers = list_known_answers(context, is_wanted);
+  Activity activity(fmt::format("Compiling {} answers", known_answers.size()));
+  std::mutex mutex;
+  std::size_t done = 0;
+  parallel_for(known_answers.size(), [&](std::size_t i) {
+    compile(context.course, known_answers[i]);
+    const std::scoped_lock lock(mutex);
+    activity.update(fmt::format("{} done", ++done));
+  });
+  return known_answers;
+}
+
+std::shared_future<std::vector<KnownAnswer>> compile_known_answers_ahead(
+    const SuiteContext& context) {
+  const auto compile_all = [&course = context.course](std::vector<KnownAnswer> known_answers) {
+    // Some programs have time limits, so they go first. On Linux this holds for this thread, and
+    // for those that it starts.
+    constexpr int kLowestPriority = 19;
+    setpriority(PRIO_PROCESS, 0, kLowestPriority);
+    parallel_for(known_answers.size(), [&](std::size_t i) { compile(course, known_answers[i]); });
+    return known_answers;
+  };
+  return std::async(std::launch::async, compile_all, list_known_answers(context, is_any));
+}
+
+bool is_solution(const KnownAnswer& known) {
+  return known.name.starts_with((known.exercise->tree / "solutions/").string());
+}
+
+bool is_solution_or_starter(const KnownAnswer& known) {
+  return is_solution(known) || known.expected.source == known.exercise->starter();
+}
+
+bool skips_without_gpu(const SuiteContext& context, const char* name) {
+  const std::optional<std::string> reason = probe_gpu(context.course);
+  if (reason) context.tally.add(name, {Status::skipped, *reason});
+  return reason.has_value();
+}
+
+void replace_wrong_starter(const Course& course, KnownAnswer& known) {
+  if (!known.expected.fails || known.expected.fails == Kind::speed) return;
+  const Exercise& exercise = *known.exercise;
+  Expectation slow{exercise.baseline()};
+  for (const Expectation& other : expectations_for(course.root, exercise)) {
+    if (slow.source == exercise.starter() && other.fails == Kind::speed) slow = other;
+  }
+  known.expected = {slow.source, Kind::speed};
+  known.name = slow.source.lexically_relative(course.root);
+  // A baseline may be right and slow just because it breaks the exercise's rule.
+  known.answer = compile_without_rules(course, exercise, file_of(course, exercise, slow));
+}
+
+void test_mistakes(const SuiteContext& context) {
+  for (const Exercise& exercise : context.exercises) {
+    if (!fs::exists(mistakes_file(context.course.root, exercise))) continue;
+    context.tally.attempt(exercise.id, [&] {
+      std::vector<fs::path> files;
+      for (const Expectation& expected : expectations_for(context.course.root, exercise)) {
+        if (expected.text) files.push_back(file_of(context.course, exercise, expected));
+      }
+      if (files.empty()) return TestOutcome{Status::passed};
+      return TestOutcome{Status::passed,
+                         fmt::format("{} in {}", counted(files.size(), "wrong answer"),
+                                     shown(files.front().parent_path()))};
+    });
+  }
+}
+
+void test_verdicts(const SuiteContext& context) {
+  const Course& course = context.course;
+  std::vector<KnownAnswer> compiled_now;
+  if (!context.compiled.valid()) compiled_now = compile_known_answers(context, is_any);
+  const std::vector<KnownAnswer>& known_answers =
+      context.compiled.valid() ? context.compiled.get() : compiled_now;
+  const bool is_simulated =
+      context.backend ? context.backend == Backend::sim : probe_gpu(course).has_value();
+  if (is_simulated) show("  On the simulator, which measures no time.\n");
+
+  build_tests(course, known_answers, is_simulated);
+  std::vector<Judging> judgings(known_answers.size());
+  const auto test = [&](std::size_t i) {
+    const KnownAnswer& known = known_answers[i];
+    judgings[i].is_built = true;
+    judgings[i].all_sizes = is_simulated && known.expected.needs_all_sizes;
+    // As in grading, where the referee must never turn on a right answer.
+    judgings[i].is_refereed = is_solution(known) && is_published(course.root, *known.exercise);
+    context.tally.attempt(known.name, [&] {
+      const Result result = judge_fully(course, *known.exercise, *known.answer,
+                                        is_simulated ? Backend::sim : context.backend, judgings[i]);
+      const TestOutcome finding = compare(result, known.expected);
+      if (finding.status != Status::passed || !result.doubt_about_time) return finding;
+      return TestOutcome{Status::failed, *result.doubt_about_time};
+    });
+  };
+  if (is_simulated) return parallel_for(known_answers.size(), test);
+
+  // The simulator's part needs no GPU, so it comes first, on all cores.
+  parallel_for(known_answers.size(), [&](std::size_t i) {
+    if (rests_on_time(known_answers[i])) simulate_ahead(course, known_answers[i], judgings[i]);
+  });
+  // A few at once, which even a small GPU can hold, unless the verdict rests on a time.
+  constexpr std::size_t kSharers = 4;
+  const auto test_untimed = [&](std::size_t i) {
+    if (!rests_on_time(known_answers[i])) test(i);
+  };
+  parallel_for(known_answers.size(), test_untimed, kSharers);
+  for (std::size_t i = 0; i < known_answers.size(); ++i) {
+    if (rests_on_time(known_answers[i])) test(i);
+  }
+}
+
+}  // namespace kernelcraft

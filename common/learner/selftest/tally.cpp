@@ -1,0 +1,42 @@
+#include "learner/selftest/tally.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace kernelcraft {
+
+void Tally::add(const std::string& name, const TestOutcome& finding) {
+  const std::scoped_lock lock(mutex_);
+  const std::string line = fmt::format("  {}  {}", style_.mark(finding.status), name);
+  if (finding.status == Status::failed) {
+    failed_.push_back(name);
+    print_(line + "\n" + indented(printable(finding.detail), 8));
+    return;
+  }
+  ++(finding.status == Status::passed ? passed_ : skipped_);
+  print_(line + (finding.detail.empty() ? "" : "  " + style_.dim(finding.detail)) + "\n");
+}
+
+void Tally::attempt(const std::string& name, const std::function<TestOutcome()>& test) {
+  try {
+    add(name, test());
+  } catch (const CourseError& error) {
+    add(name, {Status::failed, error.what()});
+  }
+}
+
+Status Tally::status() const {
+  if (!failed_.empty()) return Status::failed;
+  return passed_ > 0 ? Status::passed : Status::skipped;
+}
+
+std::string Tally::summary() const {
+  std::string text;
+  for (const std::string& name : failed_) text += fmt::format("Failed: {}\n", name);
+  return text +
+         fmt::format("{} passed, {} failed, {} skipped\n", passed_, failed_.size(), skipped_);
+}
+
+}  // namespace kernelcraft

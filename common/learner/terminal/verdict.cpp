@@ -1,0 +1,97 @@
+#include "learner/terminal/verdict.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "judge/course.hpp"
+
+namespace kernelcraft {
+namespace {
+
+constexpr int kDetailIndent = 8;
+constexpr std::size_t kOutputLines = 20;
+
+std::string render_timing(const Timing& timing) {
+  return fmt::format("{} ms (median of {}, spread {:.0f}%)", figure(timing.ms), timing.samples,
+                     100 * timing.spread);
+}
+
+std::string render_speed(const Speed& speed) {
+  std::string text = fmt::format("problem   {}\nbaseline  {}\nyours     {}\nspeedup   {}x",
+                                 speed.shape, render_timing(speed.baseline),
+                                 render_timing(speed.answer), figure(speed.speedup()));
+  if (speed.required) {
+    text += fmt::format(" (pass {}x, gold {}x)", figure(*speed.required), figure(*speed.gold));
+  }
+  if (const auto& rate = speed.throughput) {
+    text +=
+        fmt::format("\nrate      {} {}, {:.0f}% of the {} measured on this GPU", figure(rate->rate),
+                    rate->unit, 100 * rate->rate / rate->ceiling, figure(rate->ceiling));
+  }
+  if (speed.implausible) text += "\nThat is more than the hardware can do, so it is flagged.";
+  return text;
+}
+
+std::string render_output(const std::string& output) {
+  const std::vector<std::string_view> lines = split_lines(output);
+  std::string text = "\nYour code printed:\n";
+  for (std::size_t i = 0; i < std::min(lines.size(), kOutputLines); ++i) {
+    text += indented(printable(lines[i].substr(0, 200)), 2);
+  }
+  if (lines.size() > kOutputLines) text += "  ... and more\n";
+  return text;
+}
+
+std::string render_conclusion(const Result& result, const Style& style) {
+  const Status status = result.status();
+  if (status == Status::failed) {
+    return fmt::format("{} Repeat this run: {}", style.of(status, "Failed."),
+                       result.repeat_command);
+  }
+  if (status == Status::skipped) {
+    return style.of(status, "Not checked.") + " It compiles, but it could not be run here.";
+  }
+  if (result.earns_gold()) return style.of(status, "Passed, with ") + style.gold("gold.");
+  const auto skipped = std::ranges::count_if(result.checks, [](const Check& check) {
+    return check.status == Status::skipped && !check.is_advice;
+  });
+  if (skipped == 0) return style.of(status, "Passed.");
+  return fmt::format("{} {} could not be made here.", style.of(status, "Passed."),
+                     skipped == 1 ? "One check" : fmt::format("{} checks", skipped));
+}
+
+}  // namespace
+
+std::string render_check_line(const Check& check, const Style& style) {
+  return fmt::format("  {}  {:<12} {}",
+                     check.is_advice ? style.of(Status::skipped, "note") : style.mark(check.status),
+                     name_of(check.kind), check.name);
+}
+
+std::string render_verdict(const Result& result, const Style& style) {
+  std::string text =
+      fmt::format("{}  {}", style.bold(result.exercise), printable(shown(result.source)));
+  if (!result.device.empty()) {
+    text += style.dim(fmt::format("  on {}, seed {}", result.device, result.seed));
+  }
+  text += "\n";
+  if (result.backend == Backend::sim && !result.why_no_gpu.empty()) {
+    text += fmt::format("  Simulated on the CPU, because {}.\n", result.why_no_gpu);
+  }
+
+  std::set<std::string> reasons_given{kEarlierFailure};
+  for (const Check& check : result.checks) {
+    text += render_check_line(check, style) + "\n";
+    const bool is_news =
+        check.status != Status::skipped || reasons_given.insert(check.message).second;
+    if (is_news) text += indented(printable(check.message), kDetailIndent);
+    if (check.speed) text += indented(render_speed(*check.speed), kDetailIndent);
+  }
+  if (!result.output.empty()) text += render_output(result.output);
+  return text + "\n" + render_conclusion(result, style) + "\n";
+}
+
+}  // namespace kernelcraft

@@ -1,0 +1,12 @@
+model_library = static_library(
+  'model',
+  'capability.cpp',
+  'check.cpp',
+  'messages.cpp',
+  'result.cpp',
+  'sim_report.cpp',
+  'stored_checks.cpp',
+  dependencies: [base_dep, json_dep],
+  override_options: unoptimised,
+)
+model_dep = declare_dependency(link_with: model_library, dependencies: base_dep)

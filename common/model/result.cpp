@@ -1,0 +1,44 @@
+#include "model/result.hpp"
+
+#include <algorithm>
+
+namespace kernelcraft {
+
+Status Result::status() const {
+  if (first_failure() != nullptr) return Status::failed;
+  const auto leaves_doubt = [](const Check& check) {
+    return check.kind == Kind::correctness && check.needs_review;
+  };
+  if (std::ranges::any_of(checks, leaves_doubt)) return Status::skipped;
+  const auto proves_right = [](const Check& check) {
+    return check.kind == Kind::correctness && check.status == Status::passed;
+  };
+  return std::ranges::any_of(checks, proves_right) ? Status::passed : Status::skipped;
+}
+
+const Check* Result::first_failure() const {
+  const auto found = std::ranges::find(checks, Status::failed, &Check::status);
+  return found == checks.end() ? nullptr : &*found;
+}
+
+const Speed* Result::speed() const {
+  for (const Check& check : checks) {
+    if (check.speed) return &*check.speed;
+  }
+  return nullptr;
+}
+
+bool Result::earns_gold() const {
+  return status() == Status::passed && speed() != nullptr && speed()->earns_gold();
+}
+
+bool Result::was_gated() const { return speed() != nullptr && speed()->required; }
+
+bool Result::needs_review() const { return std::ranges::any_of(checks, &Check::needs_review); }
+
+std::string Result::why_skipped() const {
+  const auto found = std::ranges::find(checks, Status::skipped, &Check::status);
+  return found == checks.end() ? "" : found->message;
+}
+
+}  // namespace kernelcraft

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/check.hpp"
+#include "model/observation.hpp"
+
+namespace kernelcraft {
+
+// The verdict on one answer. Every renderer works from this alone.
+struct Result {
+  std::string exercise;
+  std::filesystem::path source;
+  Backend backend = Backend::gpu;
+  std::string device{};      // empty where none was used
+  std::string why_no_gpu{};  // where one was looked for, and none was found
+  std::uint64_t seed = 0;
+  std::vector<Check> checks{};
+  std::string output{};  // what the answer printed
+  std::string repeat_command{};
+  Observation observation{};                      // empty unless it was asked for
+  std::optional<std::string> doubt_about_time{};  // where the runner's own clock disagrees
+
+  // Passed means that no check failed and that correctness was really checked.
+  Status status() const;
+
+  const Check* first_failure() const;
+  const Speed* speed() const;
+  bool earns_gold() const;
+
+  // Whether a speed gate was applied. Where none was, the efficiency checks decide.
+  bool was_gated() const;
+
+  // Whether the simulator could not execute the answer for some check.
+  bool needs_review() const;
+
+  // The reason given by the first check that was skipped.
+  std::string why_skipped() const;
+};
+
+}  // namespace kernelcraft

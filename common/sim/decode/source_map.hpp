@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "ptx/syntax.hpp"
+#include "sim/report/report.hpp"
+
+namespace sim {
+
+struct Attribution {
+  SiteId site = 0;
+  bool in_toolkit = true;
+  bool in_library = false;
+};
+
+/// For each of the function's locations, the innermost line that is the user's own.
+std::vector<Attribution> attribute_locations(const ptx::Function& function, const ptx::Unit& unit,
+                                             Report& report);
+
+}  // namespace sim

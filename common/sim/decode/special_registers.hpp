@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/program/kernel.hpp"
+
+namespace sim {
+
+struct SpecialRegister {
+  Handler read;
+  u32 variant;
+};
+std::optional<SpecialRegister> special_register(std::string_view name, std::string_view component);
+
+}  // namespace sim

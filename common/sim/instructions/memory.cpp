@@ -1,0 +1,249 @@
+// Loads, stores and fences.
+#include "sim/instructions/memory.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "sim/decode/lanewise.hpp"
+#include "sim/instructions/async.hpp"
+#include "sim/instructions/families.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
+#include "sim/machine/undefined.hpp"
+
+namespace sim {
+namespace {
+
+/// Host threads may be using the same memory, and then the order of accesses must really hold.
+void order_against_host(const Request& request) {
+  if ((request.instruction.memory.flags & kStrong) && request.region->host_can_access()) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+}
+
+/// An element that is partly defined counts as defined: the rest is probably padding.
+template <class T>
+void track_loaded(const Request& request, std::size_t element) {
+  Warp& warp = request.warp;
+  const Instruction& self = request.instruction;
+  LaneMask undefined = 0;
+  for (const int lane : Lanes{self.in_library ? 0 : request.not_fully_defined}) {
+    if (read_as<T>(request.state(lane) + element * sizeof(T)) == 0) undefined |= lane_bit(lane);
+  }
+  warp.holds_undefined |= undefined != 0;
+  const Instruction* origin = &self;
+  if (undefined != 0) {
+    const auto& stored = warp.block.stored_undefined;
+    const auto found = stored.find(request.state(first_lane(undefined)) + element * sizeof(T));
+    if (found != stored.end()) origin = found->second;
+  }
+  warp.frame->set_undefined(self.out[element], request.lanes, undefined, origin);
+}
+
+template <class T>
+void load(Warp& warp, const Instruction& self, LaneMask lanes) {
+  for (Request request(warp, self, lanes); request.next();) {
+    request.announce({.note = self.memory.is_only_tested ? note_test(request) : kNoNote});
+    for (std::size_t element = 0; element < self.out.size(); ++element) {
+      Row& out = warp.result(self.out[element]);
+      for (const int lane : Lanes{request.lanes}) {
+        out[lane] = to_bits(read_as<T>(request.bytes(lane) + element * sizeof(T)));
+      }
+      track_loaded<T>(request, element);
+    }
+    order_against_host(request);
+  }
+}
+
+/// Every thread reads the kernel's arguments, and no check applies to a fixed place among them.
+template <class T>
+void load_argument(Warp& warp, const Instruction& self, LaneMask lanes) {
+  const u64 value = to_bits(read_as<T>(warp.block.grid.parameters.data + self.memory.offset));
+  Row& out = warp.result(self.out[0]);
+  for (const int lane : Lanes{lanes}) out[lane] = value;
+}
+
+void require_defined_store(const Request& request) {
+  Warp& warp = request.warp;
+  const Instruction& self = request.instruction;
+  if (request.space != Space::Global || self.memory.may_copy_padding) return;
+  LaneMask wholly_undefined = request.lanes;
+  for (const Slot value : self.in) wholly_undefined &= warp.frame->undefined_lanes(value);
+  require_defined(warp, self.in[0], wholly_undefined, "ends up in global memory");
+}
+
+template <class T>
+void store(Warp& warp, const Instruction& self, LaneMask lanes) {
+  constexpr auto kAllDefined = static_cast<T>(~u64{0} / 0xff * kDefined);
+  for (Request request(warp, self, lanes); request.next();) {
+    order_against_host(request);
+    if (warp.holds_undefined) require_defined_store(request);
+    if (warp.block.grid.delayed_writes.hold(request)) {
+      request.announce();
+      continue;
+    }
+    const NoteId note =
+        is_worth_noting(request) ? note_change(request, warp.row(self.in[0])) : kNoNote;
+    LaneMask changed = 0;
+    for (std::size_t element = 0; element < self.in.size(); ++element) {
+      const Row& values = warp.row(self.in[element]);
+      const LaneMask undefined =
+          self.in_library ? 0 : warp.frame->undefined_lanes(self.in[element]);
+      const LaneMask marked = request.region->host_can_access() ? 0 : undefined;
+      for (const int lane : Lanes{request.lanes}) {
+        u8* const bytes = request.bytes(lane) + element * sizeof(T);
+        u8* const state = request.state(lane) + element * sizeof(T);
+        const auto value = static_cast<T>(values[lane]);
+        const T new_state = has_lane(marked, lane) ? 0 : kAllDefined;
+        changed |= LaneMask{read_as<T>(bytes) != value || read_as<T>(state) != new_state} << lane;
+        write_as(bytes, value);
+        write_as(state, new_state);
+      }
+      for (const int lane : Lanes{request.space == Space::Global ? 0 : undefined & request.lanes}) {
+        warp.block.stored_undefined[request.state(lane) + element * sizeof(T)] =
+            warp.frame->origins[self.in[element]];
+      }
+    }
+    request.announce({.silent = ~changed, .note = note});
+    if (request.space == Space::Local) continue;
+    warp.device.changes += changed != 0;
+    for (const int lane : Lanes{request.lanes}) warp.last_stores[lane] = &self;
+  }
+}
+
+/// Calls `visit` with a zero of the type that each register is loaded or stored as.
+template <class Visit>
+void with_element(Type type, Visit visit) {
+  if (type.bytes == 1) return type.is_signed() ? visit(i8{}) : visit(u8{});
+  with_integer({type.is_signed() ? type.kind : Type::Kind::Bits, std::min<u8>(type.bytes, 8)},
+               visit);
+}
+
+u32 take_access_bytes(Decoder& d) {
+  const auto vector = d.take_any({"v2", "v4", "v8"});
+  return d.take_type().bytes * (vector ? 2U << *vector : 1U);
+}
+
+void require_registers(const Instruction& instruction, std::size_t count) {
+  if (count * std::min<u8>(instruction.type.bytes, 8) != instruction.memory.bytes) {
+    unsupported("its registers do not match its type");
+  }
+}
+
+void decode_ld(Decoder& d) {
+  Instruction& instruction = d.instruction;
+  const Space space = take_memory_modifiers(d);
+  const u32 bytes = take_access_bytes(d);
+  const std::size_t count = d.outputs();
+  d.address(space, bytes);
+  skip_cache_policy(d);
+  require_registers(instruction, count);
+
+  const MemoryAccess& access = instruction.memory;
+  const u32 parameter_bytes = d.kernel().parameter_bytes;
+  const bool is_argument = access.space == Space::Parameter && is_constant(access.base) &&
+                           count == 1 && bytes <= parameter_bytes &&
+                           access.offset <= parameter_bytes - bytes;
+  if (!is_argument) instruction.taint = Taint::ByHandler;
+  with_element(instruction.type,
+               [&]<class T>(T) { instruction.run = is_argument ? load_argument<T> : load<T>; });
+}
+
+void decode_st(Decoder& d) {
+  if (d.take("async")) return decode_async_store(d, false);
+  Instruction& instruction = d.instruction;
+  const Space space = take_memory_modifiers(d);
+  d.address(space, take_access_bytes(d));
+  require_registers(instruction, d.inputs(instruction.type));
+  skip_cache_policy(d);
+  instruction.memory.flags |= kWrites;
+  instruction.taint = Taint::ByHandler;
+  with_element(instruction.type,
+               [&]<class T>(T) { instruction.run = store<std::make_unsigned_t<T>>; });
+}
+
+std::optional<Scope> take_scope(Decoder& d) {
+  constexpr std::array kScopes{Scope::Block, Scope::Cluster, Scope::Device, Scope::Device,
+                               Scope::System};
+  const auto scope = d.take_any({"cta", "cluster", "gl", "gpu", "sys"});
+  return scope ? std::optional(kScopes[*scope]) : std::nullopt;
+}
+
+void decode_proxy_fence(Decoder& d) {
+  const bool covers_shared_memory = !d.take_starting_with({"async"}).empty() && !d.take("global");
+  decode_without_effect(d);
+  if (!covers_shared_memory) return;
+  d.instruction.run = [](Warp& warp, const Instruction&, LaneMask lanes) {
+    warp.device.observers.tell(&Observer::fenced_for_copies, warp, lanes);
+  };
+}
+
+void decode_fence(Decoder& d) {
+  if (d.take("proxy")) return decode_proxy_fence(d);
+  Instruction& instruction = d.instruction;
+  d.take_any({"sc", "acq_rel"});
+  instruction.memory.acquires = !d.take("release");
+  instruction.memory.releases = !d.take("acquire");
+  instruction.is_memory_fence = !d.take("mbarrier_init");
+  d.take_prefixed("sync_restrict");
+  const std::optional<Scope> scope = take_scope(d);
+  if (!scope) unsupported("it has no scope");
+  instruction.memory.scope = *scope;
+  instruction.run = [](Warp& warp, const Instruction& self, LaneMask lanes) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    warp.block.grid.delayed_writes.land_those_of(warp.block);
+    warp.device.observers.tell(
+        &Observer::fenced, warp, lanes,
+        Fence{self.memory.scope, self.memory.acquires, self.memory.releases});
+  };
+}
+
+}  // namespace
+
+Space take_memory_modifiers(Decoder& d) {
+  MemoryAccess& access = d.instruction.memory;
+  if (d.take("volatile")) access.flags |= kStrong | kVolatile;
+  const bool both_ways = d.take("acq_rel");
+  access.acquires = both_ways || d.take("acquire");
+  access.releases = both_ways || d.take("release");
+  access.bypasses_l1 = d.take("cg");
+  // Bypassing L1 is how flags were polled before there was a memory model.
+  if (d.take_any({"relaxed", "cv"}) || access.acquires || access.releases ||
+      (access.bypasses_l1 && d.instruction.in_library)) {
+    access.flags |= kStrong;
+  }
+  access.scope = take_scope(d).value_or(Scope::Device);
+  if (access.scope == Scope::Block) access.flags |= kBlockScope;
+  if (access.scope == Scope::Cluster) access.flags |= kClusterScope;
+  d.take_any({"weak", "mmio"});
+  d.take_any({"ca", "cs", "lu", "wb", "wt"});
+  access.is_read_only = d.take("nc");
+  d.take_prefixed("L1::");
+  d.take_prefixed("L2::");
+  return d.take_space();
+}
+
+void skip_cache_policy(Decoder& d) {
+  if (d.operands_left() == 1) d.take_operand();
+}
+
+void add_memory_opcodes(Opcodes& opcodes) {
+  opcodes.any.insert({
+      {"ld", decode_ld},
+      {"ldu", decode_ld},
+      {"st", decode_st},
+      {"atom", decode_atom},
+      {"red", decode_red},
+      {"fence", decode_fence},
+      {"membar", decode_fence},
+      {"prefetch", decode_without_effect},
+      {"prefetchu", decode_without_effect},
+      {"applypriority", decode_without_effect},
+      {"createpolicy", decode_without_effect},
+      // Grids of a stream never overlap here, so there is nothing to signal or wait for.
+      {"griddepcontrol", decode_without_effect},
+  });
+}
+
+}  // namespace sim

@@ -1,0 +1,39 @@
+#include "sim/machine/device.hpp"
+
+#include <cstdio>
+
+namespace sim {
+
+u64* Device::Limits::find(int which) {
+  switch (which) {
+    case cudaLimitStackSize:
+      return &stack_bytes;
+    case cudaLimitPrintfFifoSize:
+      return &printf_bytes;
+    case cudaLimitMallocHeapSize:
+      return &heap_bytes;
+    case cudaLimitDevRuntimePendingLaunchCount:
+      return &pending_launches;
+    case cudaLimitMaxL2FetchGranularity:
+      return &l2_fetch_bytes;
+    default:
+      return nullptr;
+  }
+}
+
+void Device::record(const Launch& launch, u64 stream, bool from_device, bool from_graph) {
+  const Kernel& kernel = *launch.kernel;
+  report.add(LaunchRecord{kernel.name, launch.grid, launch.block, launch.cluster(),
+                          kernel.static_shared_bytes + launch.dynamic_shared_bytes,
+                          kernel.resources.registers, kernel.resources.stack_bytes, stream,
+                          from_device, from_graph, kernel.communication});
+}
+
+void Device::flush_printed() {
+  if (printed.empty()) return;
+  std::fwrite(printed.data(), 1, printed.size(), stdout);
+  std::fflush(stdout);
+  printed.clear();
+}
+
+}  // namespace sim

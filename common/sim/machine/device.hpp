@@ -1,0 +1,86 @@
+#pragma once
+
+#include "sim/machine/observer.hpp"
+#include "sim/machine/ration.hpp"
+#include "sim/machine/scheduler.hpp"
+#include "sim/machine/timeline.hpp"
+#include "sim/machine/turns.hpp"
+#include "sim/memory/declarations.hpp"
+#include "sim/memory/global_memory.hpp"
+#include "sim/memory/texture.hpp"
+
+namespace sim {
+
+/// The whole simulated GPU.
+struct Device {
+  /// What cudaDeviceSetLimit changes.
+  struct Limits {
+    u64 stack_bytes = 1024;
+    u64 printf_bytes = 1 << 20;
+    u64 heap_bytes = 8 << 20;
+    u64 pending_launches = 2048;
+    u64 l2_fetch_bytes = 64;
+
+    /// Null if `which` is not a cudaLimit that exists here.
+    u64* find(int which);
+  };
+
+  /// How long threads have waited with nothing happening, and the last one that did.
+  struct Idleness {
+    u64 yields = 0;
+    u64 changes_seen = 0;
+    bool polls_host = false;
+    ThreadId thread = 0;
+    SiteId site = 0;
+    /// What was still missing at the mbarrier that a thread last asked in vain.
+    struct {
+      std::optional<u32> warp;
+      u64 arrivals = 0;
+      i64 bytes = 0;
+    } barrier;
+
+    void note(u64 changes, u64 weight, ThreadId waiting, SiteId at) {
+      yields = changes == changes_seen ? yields + weight : 0;
+      changes_seen = changes;
+      thread = waiting;
+      site = at;
+    }
+  };
+
+  Device(int capability, u64 seed) : model(capability), random(seed) {}
+
+  void record(const Launch& launch, u64 stream, bool from_device, bool from_graph);
+  void flush_printed();
+
+  Model model;
+  Random random;
+  Limits limits;
+  u64 max_block_steps = 250'000'000;
+  /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
+  std::optional<Schedule> schedule;
+  std::optional<Ration> ration;
+  Observers observers;
+  Declarations declarations;
+  Report report;
+  GlobalMemory memory;
+  Timeline timeline;
+  std::unordered_map<u64, Texture> textures;  ///< By handle. Surfaces are among them.
+
+  cudaError_t sticky_error = cudaSuccess;
+  u64 changes = 0;  ///< Goes up whenever a kernel changes memory or a thread exits.
+  Idleness idle;
+  u64 clock = 0;
+  u64 steps = 0;        ///< Warp instructions so far, and the like amount for other work.
+  u32 block_slots = 0;  ///< See Block::slot.
+  std::vector<u32> free_block_slots;
+  std::unordered_map<const Kernel*, u32> explorations;  ///< How many launches were tried out.
+  u64 heap_bytes_in_use = 0;
+  std::string printed;  ///< From printf in kernels, until the host next waits.
+  /// Device-side launches that have a parameter buffer but are not yet submitted, by its address.
+  std::unordered_map<u64, Launch> prepared_launches;
+  std::unordered_map<std::string_view, u64> strings;  ///< Error texts that kernels have asked for.
+
+  Scheduler scheduler{*this};
+};
+
+}  // namespace sim

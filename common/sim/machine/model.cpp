@@ -1,0 +1,219 @@
+#include "sim/machine/model.hpp"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "ptx/text.hpp"
+#include "sim/machine/timeline.hpp"
+
+namespace sim {
+namespace {
+
+constexpr u32 kMaxGridX = std::numeric_limits<i32>::max();
+constexpr u32 kMaxGridYZ = 65535;
+constexpr u32 kMaxBlockZ = 64;
+constexpr u64 kMaxThreads = u64{1} << 28;
+
+/// Registers go to warps in units of 256, within each quarter of a multiprocessor.
+u32 warps_that_registers_allow(const Kernel& kernel) {
+  const u64 per_warp = round_up(std::max(kernel.resources.registers, 1U) * kWarpSize, 256);
+  return static_cast<u32>(Model::kRegisters / 4 / per_warp * 4);
+}
+
+bool clusters_fit(const Launch& launch, u32 most_blocks) {
+  const Kernel& kernel = *launch.kernel;
+  const Dim3 cluster = launch.cluster(), &grid = launch.grid;
+  if (kernel.needs_cluster && !kernel.required_cluster && !launch.requested_cluster) return false;
+  if (kernel.required_cluster.value_or(cluster) != cluster) return false;
+  return std::max({cluster.x, cluster.y, cluster.z}) <= most_blocks && cluster.volume() != 0 &&
+         cluster.volume() <= most_blocks && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
+         grid.z % cluster.z == 0;
+}
+
+}  // namespace
+
+Model::Model(int capability, int multiprocessors)
+    : capability(capability), multiprocessors(multiprocessors) {
+  const bool data_centre = capability == 80 || (capability >= 90 && capability < 110);
+  if (capability < 80) {
+    threads_per_multiprocessor = 1024;
+    shared_bytes_per_multiprocessor = 64 << 10;
+    reserved_shared_bytes = 0;
+  }
+  if (capability < 89) max_blocks_per_multiprocessor = 16;
+  if (data_centre) {
+    threads_per_multiprocessor = 2048;
+    max_blocks_per_multiprocessor = 32;
+  }
+  if (capability == 80 || capability == 87) shared_bytes_per_multiprocessor = 164 << 10;
+  if (capability >= 90 && capability < 120) shared_bytes_per_multiprocessor = 228 << 10;
+}
+
+u32 Model::max_block_threads(const Kernel& kernel) const {
+  const u32 limit = std::min(kMaxBlockThreads, warps_that_registers_allow(kernel) * kWarpSize);
+  return kernel.max_threads == 0 ? limit
+                                 : static_cast<u32>(std::min<u64>(limit, kernel.max_threads));
+}
+
+u32 Model::blocks_per_multiprocessor(const Kernel& kernel, u64 threads,
+                                     u64 dynamic_shared_bytes) const {
+  if (threads == 0 || threads > kMaxBlockThreads ||
+      dynamic_shared_bytes > kernel.max_dynamic_shared_bytes) {
+    return 0;
+  }
+  const u64 warps = round_up(threads, kWarpSize) / kWarpSize;
+  const u64 shared =
+      round_up(kernel.static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes, 128);
+  return static_cast<u32>(std::min({static_cast<u64>(max_blocks_per_multiprocessor),
+                                    threads_per_multiprocessor / kWarpSize / warps,
+                                    warps_that_registers_allow(kernel) / warps,
+                                    shared_bytes_per_multiprocessor / std::max<u64>(shared, 1)}));
+}
+
+u32 Model::max_cluster_blocks(const Kernel& kernel) const {
+  if (capability < 90) return 1;
+  const u32 limit = kernel.allows_large_clusters && capability < 110 ? 16 : 8;
+  return kernel.max_cluster_blocks == 0
+             ? limit
+             : static_cast<u32>(std::min<u64>(limit, kernel.max_cluster_blocks));
+}
+
+cudaError_t Model::validate(const Launch& launch) const {
+  const Kernel& kernel = *launch.kernel;
+  const Dim3 &grid = launch.grid, &block = launch.block;
+  if (grid.x > kMaxGridX || grid.y > kMaxGridYZ || grid.z > kMaxGridYZ || grid.volume() == 0 ||
+      block.x > kMaxBlockThreads || block.y > kMaxBlockThreads || block.z > kMaxBlockZ ||
+      block.volume() == 0 || block.volume() > kMaxBlockThreads) {
+    return cudaErrorInvalidConfiguration;
+  }
+  if (launch.dynamic_shared_bytes > kernel.max_dynamic_shared_bytes ||
+      (kernel.max_threads != 0 && block.volume() > kernel.max_threads) ||
+      (kernel.required_threads != 0 && block.volume() != kernel.required_threads)) {
+    return cudaErrorInvalidValue;
+  }
+  if (block.volume() > max_block_threads(kernel)) return cudaErrorLaunchOutOfResources;
+  if (!clusters_fit(launch, max_cluster_blocks(kernel))) return cudaErrorInvalidClusterSize;
+  if (launch.cooperative &&
+      grid.volume() >
+          u64{1} * multiprocessors *
+              blocks_per_multiprocessor(kernel, block.volume(), launch.dynamic_shared_bytes)) {
+    return cudaErrorCooperativeLaunchTooLarge;
+  }
+  if (runs_whole_grids &&
+      (grid.volume() > Timeline::kMaxBlocks || grid.volume() * block.volume() > kMaxThreads)) {
+    unsupported("a launch of ", kernel.name, " with ", grid.volume(), " blocks of ", block.volume(),
+                " threads; the limits are ", Timeline::kMaxBlocks, " blocks and ", kMaxThreads,
+                " threads in all");
+  }
+  return cudaSuccess;
+}
+
+std::optional<int> Model::attribute(int which) const {
+  switch (which) {
+    case cudaDevAttrComputeCapabilityMajor:
+      return capability / 10;
+    case cudaDevAttrComputeCapabilityMinor:
+      return capability % 10;
+    case cudaDevAttrMultiProcessorCount:
+      return multiprocessors;
+    case cudaDevAttrWarpSize:
+      return kWarpSize;
+    case cudaDevAttrMaxThreadsPerBlock:
+    case cudaDevAttrMaxBlockDimX:
+    case cudaDevAttrMaxBlockDimY:
+      return kMaxBlockThreads;
+    case cudaDevAttrMaxBlockDimZ:
+      return kMaxBlockZ;
+    case cudaDevAttrMaxGridDimX:
+    case cudaDevAttrMaxPitch:
+      return kMaxGridX;
+    case cudaDevAttrMaxGridDimY:
+    case cudaDevAttrMaxGridDimZ:
+      return kMaxGridYZ;
+    case cudaDevAttrMaxThreadsPerMultiProcessor:
+      return threads_per_multiprocessor;
+    case cudaDevAttrMaxBlocksPerMultiprocessor:
+      return max_blocks_per_multiprocessor;
+    case cudaDevAttrMaxRegistersPerBlock:
+    case cudaDevAttrMaxRegistersPerMultiprocessor:
+      return kRegisters;
+    case cudaDevAttrMaxSharedMemoryPerBlock:
+      return 48 << 10;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin:
+      return shared_bytes_per_multiprocessor - reserved_shared_bytes;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+      return shared_bytes_per_multiprocessor;
+    case cudaDevAttrReservedSharedMemoryPerBlock:
+      return reserved_shared_bytes;
+    case cudaDevAttrTotalConstantMemory:
+      return 64 << 10;
+    case cudaDevAttrL2CacheSize:
+      return 1 << 20;
+    case cudaDevAttrTextureAlignment:
+    case cudaDevAttrSurfaceAlignment:
+      return 512;
+    case cudaDevAttrTexturePitchAlignment:
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio:
+      return 32;
+    case cudaDevAttrClockRate:  // Nominal values, so that programs do not divide by zero.
+    case cudaDevAttrMemoryClockRate:
+      return 1'000'000;
+    case cudaDevAttrGlobalMemoryBusWidth:
+      return 128;
+    case cudaDevAttrMaxTexture1DWidth:
+    case cudaDevAttrMaxTexture2DWidth:
+    case cudaDevAttrMaxTexture2DLinearWidth:
+      return 131072;
+    case cudaDevAttrMaxTexture2DHeight:
+      return 65536;
+    case cudaDevAttrMaxTexture2DLinearHeight:
+      return 65000;
+    case cudaDevAttrMaxTexture2DLinearPitch:
+      return 2097120;
+    case cudaDevAttrMaxTexture1DLinearWidth:
+      return 1 << 28;
+    case cudaDevAttrMaxTexture3DWidth:
+    case cudaDevAttrMaxTexture3DHeight:
+    case cudaDevAttrMaxTexture3DDepth:
+      return 16384;
+    case cudaDevAttrMaxTexture3DWidthAlt:
+    case cudaDevAttrMaxTexture3DHeightAlt:
+      return 8192;
+    case cudaDevAttrMaxTexture3DDepthAlt:
+    case cudaDevAttrMaxTexture1DLayeredWidth:
+    case cudaDevAttrMaxTexture2DLayeredWidth:
+    case cudaDevAttrMaxTexture2DLayeredHeight:
+      return 32768;
+    case cudaDevAttrMaxTexture1DLayeredLayers:
+    case cudaDevAttrMaxTexture2DLayeredLayers:
+      return 2048;
+    case cudaDevAttrClusterLaunch:
+    case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
+      return capability >= 90;
+    case cudaDevAttrAsyncEngineCount:
+      return 2;
+    case cudaDevAttrGpuOverlap:
+    case cudaDevAttrCanMapHostMemory:
+    case cudaDevAttrConcurrentKernels:
+    case cudaDevAttrUnifiedAddressing:
+    case cudaDevAttrStreamPrioritiesSupported:
+    case cudaDevAttrGlobalL1CacheSupported:
+    case cudaDevAttrLocalL1CacheSupported:
+    case cudaDevAttrManagedMemory:
+    case cudaDevAttrConcurrentManagedAccess:
+    case cudaDevAttrComputePreemptionSupported:
+    case cudaDevAttrCanUseHostPointerForRegisteredMem:
+    case cudaDevAttrCooperativeLaunch:
+    case cudaDevAttrHostRegisterSupported:
+    case cudaDevAttrMemoryPoolsSupported:
+      return 1;
+    default:
+      // All that remains is a feature which this GPU lacks, or the size of one.
+      return which > 0 && which < cudaDevAttrMax ? std::optional(0) : std::nullopt;
+  }
+}
+
+}  // namespace sim

@@ -1,0 +1,104 @@
+// How checkers and counters follow a run. The machine reports what whole warps do, and knows none
+// of those who listen.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/machine/value_notes.hpp"
+#include "sim/memory/clock.hpp"
+#include "sim/program/kernel.hpp"
+
+namespace sim {
+
+class Block;
+class Request;
+struct Device;
+struct Task;
+using TaskPtr = std::shared_ptr<Task>;
+
+/// What became of a request, beyond what its instruction says.
+struct Effect {
+  LaneMask silent = 0;     ///< The lanes that stored the value which was there already.
+  LaneMask took_lock = 0;  ///< The lanes that swapped a zero for something else.
+  NoteId note = kNoNote;
+};
+
+/// One row of a copy or fill that the host has queued.
+struct Transfer {
+  const Task& task;
+  Region& region;
+  u64 offset, bytes;
+  bool writes;
+};
+
+struct Fence {
+  Scope scope = Scope::Device;
+  bool acquires = true, releases = true;
+};
+
+class Observer {
+ public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  /// The host has queued a task that waits for others, of which some may be null.
+  virtual void queued(const Task&, const std::vector<TaskPtr>& /*after*/) {}
+  virtual void host_waited_for(const Task&) {}
+
+  virtual void block_started(Block&) {}
+  virtual void block_ended(Block&) {}
+
+  /// Whether executing() is wanted. It costs a call for every instruction.
+  virtual bool follows_instructions() const { return false; }
+  /// Before an instruction. Of the lanes on its `path`, `lanes` are those that its guard lets by.
+  virtual void executing(Warp&, const Instruction&, LaneMask /*path*/, LaneMask /*lanes*/) {}
+
+  /// One part of a request, whose addresses are known to be valid.
+  virtual void accessed(const Request&, const Effect&) {}
+  virtual void transferring(const Transfer&) {}
+
+  /// __syncwarp, or an instruction that implies it.
+  virtual void lanes_met(Warp&, LaneMask) {}
+  /// A shuffle, a vote or the like: it passes values on, but orders no memory.
+  virtual void lanes_exchanged(Warp&, LaneMask) {}
+  /// A barrier of all threads has opened.
+  virtual void block_met(Block&) {}
+  virtual void fenced(Warp&, LaneMask, Fence) {}
+  virtual void fenced_for_copies(Warp&, LaneMask) {}
+  /// The lanes arrive at a barrier that not all threads share, or launch a grid. Whoever waits for
+  /// that gets the `mailbox`. An arrival that does not `release` passes on only what was fenced.
+  virtual void signalled(Warp&, LaneMask, Clock& /*mailbox*/, bool /*release*/) {}
+  virtual void awaited(Warp&, LaneMask, const Clock& /*mailbox*/) {}
+  /// From now on, a copy or a wgmma may use the block's shared memory beside its threads.
+  virtual void shared_memory_opened(Block&) {}
+};
+
+/// Those that are attached to a device. They may change only while it is idle.
+class Observers {
+ public:
+  void attach(Observer& observer) {
+    detach(observer);
+    all_.push_back(&observer);
+    if (observer.follows_instructions()) of_instructions_.push_back(&observer);
+  }
+  void detach(Observer& observer) {
+    std::erase(all_, &observer);
+    std::erase(of_instructions_, &observer);
+  }
+
+  template <class... Parameters, class... Arguments>
+  void tell(void (Observer::*event)(Parameters...), Arguments&&... arguments) const {
+    for (Observer* observer : all_) (observer->*event)(arguments...);
+  }
+  void executing(Warp& warp, const Instruction& instruction, LaneMask path, LaneMask lanes) const {
+    for (Observer* observer : of_instructions_) observer->executing(warp, instruction, path, lanes);
+  }
+
+ private:
+  std::vector<Observer*> all_, of_instructions_;
+};
+
+}  // namespace sim

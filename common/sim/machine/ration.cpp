@@ -1,0 +1,68 @@
+#include "sim/machine/ration.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+
+namespace sim {
+namespace {
+
+constexpr u64 kClustersForEstimate = 8;
+constexpr u64 kStepsForEstimate = 100'000;
+constexpr u64 kMostInSample = 128;
+constexpr u64 kStepsOfSample = 1'500'000;
+
+}  // namespace
+
+void Ration::give_up() const {
+  stop();
+  std::abort();
+}
+
+Admission::Admission(Grid& grid, u64 clusters)
+    : grid_(grid), clusters_(clusters), first_step_(grid.device.steps) {}
+
+bool Admission::take(u64& number) {
+  if (left() == 0) return false;
+  number = is_sampling_ ? sample_.back() : next_++;
+  if (is_sampling_) sample_.pop_back();
+  return true;
+}
+
+bool Admission::note_finished() {
+  Device& device = grid_.device;
+  if (!device.ration || !device.ration->samples || is_sampling_ || ++finished_ == clusters_)
+    return false;
+  const u64 used = device.steps - first_step_;
+  if (finished_ < kClustersForEstimate && used < kStepsForEstimate) return false;
+  const u64 steps_of_cluster = used / finished_ + 1;
+  if (device.steps + u128{steps_of_cluster} * (clusters_ - finished_) <= device.ration->last_step) {
+    return false;
+  }
+
+  is_sampling_ = true;
+  draw_sample(steps_of_cluster);
+  Ration& ration = *device.ration;
+  const Kernel& kernel = *grid_.launch.kernel;
+  if (ration.sampled_grids++ == 0) ration.sampled_task = grid_.task.serial;
+  ration.sample_is_final = ration.sampled_grids == 1 &&
+                           kernel.communication == Communication::None && !kernel.calls_runtime;
+  return true;
+}
+
+/// The last cluster, which has the highest indices, and one at random from each equal stretch.
+void Admission::draw_sample(u64 steps_of_cluster) {
+  const u64 rest = clusters_ - next_;
+  if (rest == 0) return;
+  const u64 count = std::min({kMostInSample, rest - 1, kStepsOfSample / steps_of_cluster});
+  for (u64 index = 0; index < count; ++index) {
+    const u64 stretch = (rest - 1) / count;
+    const u128 fraction = grid_.device.random.below(~u32{0});
+    sample_.push_back(next_ + index * stretch + static_cast<u64>(fraction * stretch >> 32));
+  }
+  sample_.push_back(clusters_ - 1);
+}
+
+}  // namespace sim

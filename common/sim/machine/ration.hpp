@@ -1,0 +1,57 @@
+// A limit on the work of one call, for problems that are too large to simulate whole.
+//
+// A launch that would pass the limit runs a sample of its blocks. That is the beginning of a run
+// that a GPU could make, so whatever goes wrong in it is the program's fault. What comes after it
+// is different: it would see memory that the other blocks have not written. So the run is stopped
+// before anything can depend on that.
+#pragma once
+
+#include <vector>
+
+#include "ptx/basics.hpp"
+
+namespace sim {
+
+class Grid;
+
+struct Ration {
+  /// Ends the process. What has run so far was faultless, and the rest cannot be known.
+  [[noreturn]] void give_up() const;
+
+  u64 last_step = 0;  ///< Of Device::steps.
+  void (*stop)() = nullptr;
+  bool samples = true;  ///< Otherwise the run simply ends at the limit.
+  /// The call has written more pages than the host can spare. From then on stores to a test's
+  /// buffers are checked and dropped, which still lets a long loop reach its end.
+  bool drops_stores = false;
+  u32 sampled_grids = 0;
+  u64 sampled_task = 0;          ///< The serial number of the first of them.
+  bool sample_is_final = false;  ///< No other block of that grid could change what one has stored.
+};
+
+/// Decides which clusters of a grid run, by the order in which they would start.
+class Admission {
+ public:
+  Admission(Grid& grid, u64 clusters);
+
+  /// False once there are no more.
+  bool take(u64& number);
+  u64 left() const { return is_sampling_ ? sample_.size() : clusters_ - next_; }
+
+  /// Call when a cluster has finished. True at the moment when the rest becomes a sample. Clusters
+  /// that were taken and have not started should then be dropped, but for the first and the last.
+  bool note_finished();
+
+ private:
+  void draw_sample(u64 steps_of_cluster);
+
+  Grid& grid_;
+  const u64 clusters_;
+  const u64 first_step_;
+  u64 next_ = 0;
+  u64 finished_ = 0;
+  bool is_sampling_ = false;
+  std::vector<u64> sample_;  ///< Taken from the back.
+};
+
+}  // namespace sim

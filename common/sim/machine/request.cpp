@@ -1,0 +1,280 @@
+#include "sim/machine/request.hpp"
+
+#include "ptx/text.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/undefined.hpp"
+
+namespace sim {
+namespace {
+
+constexpr const char* kRankCure =
+    "The rank given to map_shared_rank must be below the cluster's size, which is 1 unless the "
+    "kernel or its launch sets one. Blocks outside the cluster can be handed only pointers to "
+    "global memory.";
+
+/// The lanes in which any of `words` words of state is not plainly defined.
+template <class Word>
+LaneMask irregular_lanes(const Request& request, u32 words) {
+  constexpr auto kAllDefined = static_cast<Word>(~u64{0} / 0xff * kDefined);
+  LaneMask result = 0;
+  for (u32 word = 0; word < words; ++word) {
+    const u8* state = request.region->state.data() + word * sizeof(Word);
+    for (const int lane : Lanes{request.lanes}) {
+      result |= LaneMask{read_as<Word>(state + request.offsets[lane]) != kAllDefined} << lane;
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+u64 Window::start(Space space, const Warp& warp, int lane) {
+  if (space == Space::Shared) return start(space, warp.block.serial);
+  if (space == Space::Local) return start(space, warp.first_thread + lane);
+  return space == Space::Parameter ? start(space, warp.block.grid.id) : 0;
+}
+
+Block* ClusterAddress::owner(const Warp& warp, u64 address, bool generic) {
+  std::deque<Block>& blocks = warp.block.cluster.blocks;
+  if (generic && Window::space_of(address) != Space::Shared) return nullptr;
+  const u32 window =
+      static_cast<u32>((generic ? address : address & low_bits(32)) >> Window::kOffsetBits);
+  if (!generic && window == 0) return &warp.block;
+  const u32 rank = window - (generic ? blocks.front().serial : 1);
+  return rank < blocks.size() ? &blocks[rank] : nullptr;
+}
+
+Instruction implied_access(const Instruction& instruction, Space space, u32 bytes, u16 flags) {
+  Instruction access;
+  access.counters = instruction.counters;
+  access.memory.space = space;
+  access.memory.bytes = static_cast<u8>(bytes);
+  access.memory.flags = flags;
+  return access;
+}
+
+Row addresses_of(const Warp& warp, const Instruction& instruction) {
+  const MemoryAccess& access = instruction.memory;
+  const Row& base = warp.row(access.base);
+  const bool narrow = access.space == Space::Shared || access.space == Space::Local;
+  const u64 width = low_bits(narrow ? 32 : 64);
+  const u64 offset = access.offset;
+  Row addresses;
+#pragma GCC ivdep
+  for (int lane = 0; lane < kWarpSize; ++lane) addresses[lane] = (base[lane] + offset) & width;
+  return addresses;
+}
+
+Request::Request(Warp& warp, const Instruction& instruction, LaneMask lanes)
+    : warp(warp),
+      instruction(instruction),
+      addresses(addresses_of(warp, instruction)),
+      remaining_(lanes) {
+  if (warp.holds_undefined)
+    require_defined(warp, instruction.memory.base, lanes, "is used as an address");
+}
+
+Request::Request(Warp& warp, const Instruction& instruction, LaneMask lanes, const Row& addresses,
+                 bool counted)
+    : warp(warp),
+      instruction(instruction),
+      is_counted(counted),
+      addresses(addresses),
+      remaining_(lanes) {}
+
+bool Request::next() {
+  if (remaining_ == 0) return false;
+  choose_region();
+  remaining_ &= ~lanes;
+  DelayedWrites& delayed = warp.block.grid.delayed_writes;
+  if (instruction.memory.releases) delayed.land_those_of(warp.block);
+  if (space == Space::Global) {
+    global_lanes |= lanes;
+    delayed.land_before(*this);
+  }
+  content_ = region;
+  content_offsets_ = &offsets;
+  const bool is_computed = region->buffer && region->buffer->compute;
+  const bool is_dropped = region->buffer && !region->buffer->is_read_only && warp.device.ration &&
+                          warp.device.ration->drops_stores;
+  if (is_dropped || (is_computed && region->buffer->is_read_only)) {
+    stage_content();
+    return true;
+  }
+  for (const int lane : Lanes{is_computed ? lanes : 0}) {
+    region->materialize(offsets[lane], instruction.memory.bytes);
+  }
+  inspect_state();
+  return true;
+}
+
+void Request::announce(const Effect& effect) const {
+  const MemoryAccess& access = instruction.memory;
+  const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
+  if ((access.flags & kStrong) && reads && (space == Space::Shared || space == Space::Global)) {
+    u64 polled = 0;
+    for (const int lane : Lanes{lanes}) polled = mix(polled, addresses[lane]);
+    warp.note_poll(polled, region->host_can_access());
+  }
+  warp.device.observers.tell(&Observer::accessed, *this, effect);
+}
+
+void Request::stage_content() {
+  constexpr u32 kWidestAccess = 32;
+  static Region& staging = *new Region(Region::Kind::Private, kWarpSize * kWidestAccess);
+  static Row places;
+
+  const TestBuffer& buffer = *region->buffer;
+  const u32 bytes = instruction.memory.bytes;
+  const int first = first_lane(lanes);
+  bool is_contiguous = lanes == kAllLanes;
+  for (const int lane : Lanes{lanes}) {
+    if (!buffer.holds(offsets[lane], bytes)) fail_in_guard(lane);
+    places[lane] = lane * bytes;
+    is_contiguous &= offsets[lane] == offsets[first] + places[lane];
+  }
+  content_ = &staging;
+  content_offsets_ = &places;
+  not_fully_defined = 0;
+  staging.set_defined(0, kWarpSize * bytes, true);
+  if (!buffer.is_read_only) return;
+
+  if (instruction.memory.flags & kWrites) {
+    fail(FindingKind::OutOfBounds, first,
+         text(action(), " at ", describe(first), ", which is an input."),
+         "The caller may need the input again. Keep intermediate values somewhere else.");
+  }
+  for (const int lane : Lanes{is_contiguous ? lane_bit(0) : lanes}) {
+    buffer.compute(offsets[lane] - buffer.offset, is_contiguous ? kWarpSize * bytes : bytes,
+                   staging.data + places[lane]);
+  }
+}
+
+/// Takes the lanes that point into the same block of the cluster as this one, if it does.
+bool Request::enter_cluster(int lane) {
+  if (space != Space::Shared && space != Space::Generic) return false;
+  Block* named = ClusterAddress::owner(warp, addresses[lane], space == Space::Generic);
+  if (!named) return false;
+  const u64 window = addresses[lane] >> Window::kOffsetBits;
+  lanes = 0;
+  for (const int other : Lanes{remaining_}) {
+    if (addresses[other] >> Window::kOffsetBits != window) continue;
+    lanes |= lane_bit(other);
+    addresses[other] &= Window::kOffsetMask;
+  }
+  space = Space::Shared;
+  owner = named;
+  return true;
+}
+
+/// Turns the generic addresses that lie in the same window as this lane's into plain ones.
+void Request::enter_window(int lane) {
+  space = Window::space_of(addresses[lane]);
+  if (space == Space::Global) return;
+  lanes = 0;
+  for (const int other : Lanes{remaining_}) {
+    if (Window::space_of(addresses[other]) != space) continue;
+    lanes |= lane_bit(other);
+    addresses[other] -= Window::start(space, warp, other);
+    // Just below the window is an index out of bounds; further away is somebody else's.
+    if (addresses[other] + Window::kOffsetMask / 2 > Window::kOffsetMask) {
+      fail(FindingKind::OutOfBounds, other,
+           text(action(), space == Space::Shared
+                              ? " in the shared memory of a block outside its cluster."
+                              : " in the private memory of another thread."),
+           space == Space::Shared && warp.block.grid.launch.kernel->architecture >= 90
+               ? kRankCure
+               : kPrivatePointerCure);
+    }
+  }
+}
+
+void Request::choose_region() {
+  const int first = first_lane(remaining_);
+  space = instruction.memory.space;
+  lanes = remaining_;
+  owner = nullptr;
+  const bool is_in_cluster = warp.block.in_cluster && enter_cluster(first);
+  if (!is_in_cluster && space == Space::Generic) enter_window(first);
+  const LaneMask candidates = lanes;
+
+  if (space == Space::Global || space == Space::Constant) {
+    region = warp.device.memory.find(addresses[first]);
+    if (!region) fail_outside(first);
+    take_lanes(region->base, region->size);
+    if (!has_lane(lanes, first)) fail_outside(first);
+    if (region->kind == Region::Kind::Constant && (instruction.memory.flags & kWrites)) {
+      fail(FindingKind::OutOfBounds, first,
+           text(action(), " in constant memory, which is read-only."));
+    }
+    return;
+  }
+  region = &warp.stacks;
+  if (space == Space::Shared) {
+    if (!owner) owner = &warp.block;
+    region = &owner->shared;
+  }
+  if (space == Space::Parameter) region = &warp.block.grid.parameters;
+  take_lanes(0, space == Space::Local ? warp.frame->local_end() : region->size);
+  if (lanes != candidates) fail_outside(first_lane(candidates & ~lanes));
+  if (space == Space::Local) {
+    for (const int lane : Lanes{lanes}) offsets[lane] += lane * warp.stack_stride;
+  }
+}
+
+/// Narrows `lanes` to those that lie inside a stretch of addresses, and checks their alignment.
+void Request::take_lanes(u64 start, u64 size) {
+  const u64 bytes = instruction.memory.bytes;
+  const u64 limit = size >= bytes ? size - bytes + 1 : 0;
+  LaneMask outside = 0;
+  u64 all_bits = 0;
+  for (const int lane : Lanes{lanes}) {
+    offsets[lane] = addresses[lane] - start;
+    outside |= LaneMask{offsets[lane] >= limit} << lane;
+    all_bits |= addresses[lane];
+  }
+  lanes &= ~outside;
+  if ((all_bits & (bytes - 1)) == 0) return;
+  for (const int lane : Lanes{lanes}) {
+    if (addresses[lane] % bytes == 0) continue;
+    fail(FindingKind::Misaligned, lane,
+         text(action(), " at an address that is not a multiple of ", bytes, ": ", describe(lane),
+              "."));
+  }
+}
+
+void Request::inspect_state() {
+  const u32 bytes = instruction.memory.bytes;
+  not_fully_defined = bytes >= 8   ? irregular_lanes<u64>(*this, bytes / 8)
+                      : bytes == 4 ? irregular_lanes<u32>(*this, 1)
+                                   : irregular_lanes<u8>(*this, bytes);
+  if (space != Space::Shared && region->guards.empty()) return;
+  for (const int lane : Lanes{not_fully_defined}) {
+    u8 flags = 0;
+    for (u32 index = 0; index < bytes; ++index) flags |= state(lane)[index];
+    if (flags & kGuarded) fail_in_guard(lane);
+  }
+}
+
+Span resolve_pointer(Warp& warp, int lane, u64 address, u64 bytes) {
+  const Space space = Window::space_of(address);
+  u64 offset = address - Window::start(space, warp, lane);
+  Region* region = space == Space::Shared ? &warp.block.shared : &warp.block.grid.parameters;
+  if (space == Space::Global) {
+    region = warp.device.memory.find(address);
+    if (region) offset -= region->base;
+  } else if (space == Space::Local) {
+    region = &warp.stacks;
+  }
+  const u64 size = space == Space::Local ? warp.frame->local_end() : region ? region->size : 0;
+  if (!region || offset > size || bytes > size - offset) {
+    warp.fail(FindingKind::OutOfBounds, lane,
+              text("This call is given the pointer ", Hex{address}, ", which does not lead to ",
+                   bytes, " bytes of memory that the thread can access."));
+  }
+  region->materialize(offset, bytes);
+  return {region, offset + (space == Space::Local ? lane * warp.stack_stride : 0), size - offset};
+}
+
+}  // namespace sim

@@ -1,0 +1,244 @@
+#include "sim/machine/scheduler.hpp"
+
+#include <utility>
+
+#include "ptx/text.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/exploration.hpp"
+#include "sim/machine/grid.hpp"
+
+namespace sim {
+namespace {
+
+cudaError_t error_for(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::Misaligned:
+      return cudaErrorMisalignedAddress;
+    case FindingKind::Assertion:
+      return cudaErrorAssert;
+    case FindingKind::Trap:
+    case FindingKind::InvalidFree:
+      return cudaErrorLaunchFailure;
+    case FindingKind::BadWarpMask:
+    case FindingKind::BadDescriptor:
+    case FindingKind::BadRegisterCount:
+      return cudaErrorIllegalInstruction;
+    case FindingKind::Deadlock:
+    case FindingKind::EndlessLoop:
+      return cudaErrorLaunchTimeout;
+    default:
+      return cudaErrorIllegalAddress;
+  }
+}
+
+u64 next_serial() {
+  static u64 last = 0;
+  return ++last;
+}
+
+void mark_awaited(Task* goal) {
+  for (std::vector<Task*> pending{goal}; !pending.empty();) {
+    Task* task = pending.back();
+    pending.pop_back();
+    if (!task || std::exchange(task->awaited, true)) continue;
+    for (const TaskPtr& earlier : task->waits_for) pending.push_back(earlier.get());
+  }
+}
+
+}  // namespace
+
+Task::Task() : serial(next_serial()), root_serial(serial) {}
+
+Task::~Task() {
+  // A chain of tail launches can be too long to destroy by recursion.
+  while (parent && parent.use_count() == 1) parent = TaskPtr(std::move(parent->parent));
+}
+
+void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& after) {
+  ++unfinished_;
+  for (const TaskPtr& earlier : after) {
+    if (!earlier) continue;
+    if (earlier->complete) {
+      task->known.join(earlier->known);
+    } else {
+      earlier->followers.push_back(task);
+      task->waits_for.push_back(earlier);
+      ++task->blockers;
+    }
+  }
+  if (task->blockers == 0) ready_.push_back(task);
+}
+
+void Scheduler::submit_child(const TaskPtr& child, const std::vector<TaskPtr>& after) {
+  child->parent = running_;
+  child->awaited = running_->awaited;
+  child->root_serial = running_->root_serial;
+  ++running_->open_children;
+  child->is_pending = child->launch.kernel != nullptr;
+  pending_children_ += child->is_pending;
+  submit(child, after);
+}
+
+void Scheduler::submit_tail_launch(const TaskPtr& child) {
+  ++unfinished_;
+  child->awaited = running_->awaited;
+  child->root_serial = running_->root_serial;
+  running_->tail_launches.push_back(child);
+  child->is_pending = child->launch.kernel != nullptr;
+  pending_children_ += child->is_pending;
+}
+
+/// The newest task goes first. That keeps few launches pending in a recursion, and makes work
+/// overtake what it should have waited for.
+std::size_t Scheduler::most_urgent() const {
+  for (std::size_t index = ready_.size(); index-- > 0;) {
+    if (ready_[index]->awaited) return index;
+  }
+  return ready_.size() - 1;
+}
+
+void Scheduler::run(u64 patience, const TaskPtr& goal) {
+  device_.idle = {};
+  if (!goal) {
+    for (const TaskPtr& task : ready_) task->awaited = true;
+  }
+  mark_awaited(goal.get());
+  try {
+    for (bool waited = false; !ready_.empty() && !(goal && goal->complete);) {
+      const std::size_t choice = waited ? device_.random.below(ready_.size()) : most_urgent();
+      running_ = ready_[choice];
+      waited = !advance(*running_);
+      if (!waited) {
+        ready_.erase(ready_.begin() + static_cast<std::ptrdiff_t>(choice));
+        finish(std::move(running_));
+      } else if (device_.idle.yields >= patience) {
+        return;
+      }
+    }
+  } catch (const KernelAborted& aborted) {
+    abandon(error_for(aborted.kind));
+  } catch (const Abandoned&) {
+    abandon(cudaErrorNotSupported);
+  } catch (const Unsupported& limit) {
+    device_.report.add_unsupported(limit.what());
+    abandon(cudaErrorNotSupported);
+  } catch (const std::bad_alloc&) {
+    abandon(cudaErrorNotSupported);
+    device_.report.add_unsupported("a kernel whose checks need more memory than the host has");
+  }
+}
+
+bool Scheduler::advance(Task& task) {
+  if (!task.launch.kernel) {
+    if (!task.action) return true;
+    if (!task.parent) {
+      Timeline& timeline = device_.timeline;
+      task.may_overlap |= !timeline.open_host_grid(task.known) || ready_.size() > 1;
+      task.grid_id = timeline.add_grid({}, {}, {});
+      task.transfer_thread = timeline.add_block(*task.grid_id, 0) * kMaxBlockThreads;
+    }
+    task.action();
+    return true;
+  }
+  if (!task.grid) {
+    if (!task.parent) device_.timeline.open_host_grid(task.known);
+    task.grid = std::make_unique<Grid>(
+        device_, task, device_.schedule ? *device_.schedule : explore(device_, task));
+    task.grid_id = task.grid->id;
+  }
+  return task.grid->run();
+}
+
+void Scheduler::finish(TaskPtr task) {
+  ++device_.changes;
+  task->finished = true;
+  task->action = nullptr;
+  task->waits_for.clear();
+  --unfinished_;
+  if (task->grid_id) task->known.raise(Clock::Level::Grid, *task->grid_id, device_.timeline.tick());
+  task->grid.reset();
+  // Completing a task may complete its parent, and so on upwards.
+  while (task && task->finished && task->open_children == 0) {
+    pending_children_ -= std::exchange(task->is_pending, false);
+    if (!task->tail_launches.empty()) {
+      const TaskPtr tail = task->tail_launches.front();
+      task->tail_launches.pop_front();
+      tail->known.join(task->known);
+      tail->parent = task;
+      ++task->open_children;
+      return ready_.push_back(tail);
+    }
+    task->complete = true;
+    for (const TaskPtr& follower : std::exchange(task->followers, {})) {
+      follower->known.join(task->known);
+      if (--follower->blockers == 0) ready_.push_back(follower);
+    }
+    if (task->parent) {
+      task->parent->known.join(task->known);
+      --task->parent->open_children;
+    } else if (task->grid_id) {
+      device_.timeline.close_host_grid(*task->grid_id, task->known);
+    }
+    task = TaskPtr(std::move(task->parent));
+  }
+}
+
+void Scheduler::give_up() {
+  // A producer that polls for ever is only the consequence of consumers that cannot go on.
+  try {
+    if (running_->grid) running_->grid->fail_if_warpgroup_is_stuck();
+  } catch (const KernelAborted& aborted) {
+    return abandon(error_for(aborted.kind));
+  }
+  std::string message = "This loop waits for a change to memory that no running thread makes.";
+  std::string cure;
+  if (const auto& barrier = device_.idle.barrier; barrier.warp == warp_of(device_.idle.thread)) {
+    message =
+        text("The mbarrier that this thread waits for never completes its phase. It still needs ",
+             barrier.arrivals, barrier.arrivals == 1 ? " arrival." : " arrivals.");
+    if (barrier.bytes != 0) {
+      message +=
+          text(" Its copies brought ", std::abs(barrier.bytes),
+               barrier.bytes < 0 ? " bytes more" : " bytes fewer", " than it was told to expect.");
+    }
+    cure =
+        "Initialise the barrier with the number of arrivals in each phase, expect exactly the "
+        "bytes that the copies bring (a whole box, even at an edge), and wait for the right phase. "
+        "The threads that should arrive may be stuck themselves, at another mbarrier or at a "
+        "__syncthreads() that this thread does not reach.";
+  } else if (running_->grid && running_->grid->blocks_not_started() > 0) {
+    message += text(" ", running_->grid->blocks_not_started(),
+                    " blocks of the grid cannot start until the waiting ones finish.");
+    cure =
+        "Blocks may start in any order, and only some fit on the GPU at once. A block may wait "
+        "only for one that is known to be running: let each draw a ticket with atomicAdd and use "
+        "that in place of blockIdx, or make the launch cooperative.";
+  }
+  device_.report.add({FindingKind::Deadlock,
+                      message,
+                      device_.timeline.witness(device_.idle.thread, device_.idle.site),
+                      {},
+                      cure});
+  abandon(error_for(FindingKind::Deadlock));
+}
+
+void Scheduler::abandon(cudaError_t error) {
+  device_.sticky_error = error;
+  device_.report.schedule = nullptr;
+  device_.timeline.forget_open_grids();
+  pending_children_ = unfinished_ = 0;
+  running_.reset();
+  // Tasks refer to each other, so take them apart.
+  while (!ready_.empty()) {
+    const TaskPtr task = std::move(ready_.back());
+    ready_.pop_back();
+    task->complete = true;
+    task->grid.reset();
+    task->waits_for.clear();
+    for (TaskPtr& follower : std::exchange(task->followers, {}))
+      ready_.push_back(std::move(follower));
+    if (task->parent) ready_.push_back(std::move(task->parent));
+  }
+}
+
+}  // namespace sim

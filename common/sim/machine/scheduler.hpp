@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+
+#include "sim/machine/model.hpp"
+#include "sim/memory/history.hpp"
+
+namespace sim {
+
+class Grid;
+struct Device;
+struct Task;
+using TaskPtr = std::shared_ptr<Task>;
+
+/// Thrown once a limit of the simulator is in the report, to stop all work.
+struct Abandoned {};
+
+/// One piece of work in a stream: a kernel, or else an action such as a copy.
+struct Task {
+  Task();
+  ~Task();
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+
+  const u64 serial;  ///< Rises with each task that is made.
+  u64 root_serial;   ///< Of the task that the host queued: this one, or its ancestor.
+  Launch launch;
+  std::function<void()> action;
+  Clock known;            ///< What precedes the task. Once complete, the task itself as well.
+  bool complete = false;  ///< Including all that it has launched.
+  Clock copies;           ///< Those that end before the task does. See CopyOrder.
+
+  // The scheduler's own.
+  std::unique_ptr<Grid> grid;
+  std::optional<u32> grid_id;
+  ThreadId transfer_thread = 0;  ///< Stands for an action in the history of memory.
+  bool may_overlap = false;
+  bool awaited = false;
+  std::vector<TaskPtr> waits_for;
+  bool finished = false;
+  bool is_pending =
+      false;  ///< A child keeps its place among the pending launches until its own have ended.
+  u32 blockers = 0;
+  u32 open_children = 0;
+  TaskPtr parent;
+  std::vector<TaskPtr> followers;
+  std::list<TaskPtr> tail_launches;
+};
+
+/// Runs tasks in an order that their dependencies allow, one at a time unless one has to wait.
+class Scheduler {
+ public:
+  explicit Scheduler(Device& device) : device_(device) {}
+
+  /// Null entries of `after` are ignored.
+  void submit(const TaskPtr& task, const std::vector<TaskPtr>& after);
+  /// For work that the running grid launches.
+  void submit_child(const TaskPtr& child, const std::vector<TaskPtr>& after);
+  void submit_tail_launch(const TaskPtr& child);
+
+  /// Runs until `goal` is complete or, with none, until nothing is left. Work that the goal does
+  /// not need is put off. Returns early once threads have yielded `patience` times in a row with no
+  /// change to memory. A fault drops all work and sets the device's sticky error.
+  void run(u64 patience, const TaskPtr& goal = nullptr);
+  /// Reports the threads that are still waiting as a deadlock.
+  void give_up();
+  /// Drops all work, and makes `error` the sticky one.
+  void abandon(cudaError_t error);
+
+  bool idle() const { return ready_.empty(); }
+  const Task& running() const { return *running_; }
+  u64 unfinished() const { return unfinished_; }
+  u64 pending_children() const { return pending_children_; }
+
+ private:
+  std::size_t most_urgent() const;
+  bool advance(Task& task);
+  void finish(TaskPtr task);
+
+  Device& device_;
+  std::vector<TaskPtr> ready_;
+  TaskPtr running_;
+  u64 unfinished_ = 0;
+  u64 pending_children_ = 0;
+};
+
+}  // namespace sim

@@ -1,0 +1,201 @@
+#include "sim/observers/races.hpp"
+
+#include <algorithm>
+
+#include "sim/machine/block.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/observers/race_messages.hpp"
+
+namespace sim {
+namespace {
+
+class RaceCheck {
+ public:
+  RaceCheck(Ordering& ordering, const Request& request, NoteId note)
+      : ordering_(ordering),
+        request_(request),
+        warp_(request.warp),
+        history_(request.region->history),
+        shared_(request.space == Space::Shared),
+        flags_(request.instruction.memory.flags),
+        block_(warp_.block.serial),
+        last_barrier_(ordering.of(warp_.block).last_barrier),
+        floor_(shared_ ? ordering.of(*request.owner).shared_floor()
+                       : warp_.device.timeline.era_start()),
+        mine_{warp_.device.timeline.now(), 0, 0, flags_} {
+    mine_.site = note != kNoNote ? note : warp_.site();
+    if (note != kNoNote) mine_.flags |= kNoted;
+    if (request.agent != kNoAgent) mine_.flags |= kAsync;
+    // A time of its own tells which reads came before a strong store, and which have seen it.
+    if ((flags_ & (kStrong | kWrites | kAtomicUpdate)) == (kStrong | kWrites)) {
+      mine_.time = warp_.device.timeline.tick();
+    }
+    history_.prepare(request.region->size, request.instruction.memory.bytes, floor_);
+  }
+
+  void run(LaneMask silent) {
+    if (flags_ & kAtomicUpdate) {
+      history_.last_update = mine_.time;
+      for_each_cell([&](int lane, u64 cell) {
+        check_all(lane, cell);
+        remember_shared_use(cell);
+      });
+    } else if (flags_ & kWrites) {
+      history_.last_store = mine_.time;
+      const bool was_updated = history_.last_update >= floor_;
+      for_each_cell([&](int lane, u64 cell) {
+        if (!has_lane(silent, lane)) {
+          check_all(lane, cell);
+        } else if (was_updated) {
+          check_counting(lane, cell);
+        }
+        history_.stores[cell] = mine_;
+      });
+    } else if (history_.last_update >= floor_) {
+      for_each_cell([&](int lane, u64 cell) {
+        check_all(lane, cell);
+        remember_shared_use(cell);
+      });
+    } else {
+      const bool was_stored = history_.last_store >= floor_;
+      for_each_cell([&](int lane, u64 cell) {
+        if (was_stored) check(history_.stores[cell], lane, cell);
+        remember_shared_use(cell);
+      });
+    }
+    if (shared_ && (request_.owner != &warp_.block || (flags_ & kAsync))) {
+      note_visit(ordering_, request_, mine_);
+    }
+  }
+
+ private:
+  template <class Visit>
+  void for_each_cell(Visit visit) {
+    const u32 shift = history_.cell_shift;
+    const u32 cells = request_.instruction.memory.bytes >> shift;
+    const bool by_agent = request_.agent != kNoAgent;
+    const ThreadId first_thread = by_agent ? request_.agent : warp_.first_thread;
+    const u32 lane_bits = by_agent ? 0 : kWarpSize - 1;
+    for (const int lane : Lanes{request_.lanes}) {
+      mine_.thread = first_thread + (lane & lane_bits);
+      const u64 first = request_.offsets[lane] >> shift;
+      for (u64 cell = first; cell < first + cells; ++cell) visit(lane, cell);
+    }
+  }
+
+  /// The quick part of happens_before().
+  bool is_settled(const AccessRecord& record) const {
+    return record.time < floor_ || record.thread == mine_.thread ||
+           (record.time < last_barrier_ && block_of(record.thread) == block_);
+  }
+
+  /// Many threads may read or atomically update a cell at once, and there is room for two. One
+  /// is the latest. The other is of another kind if there has been one, since it races with other
+  /// accesses, and otherwise the farthest from the latest.
+  void remember_shared_use(u64 cell) {
+    AccessRecord& latest = history_.latest[cell];
+    if (latest.time >= floor_ && (is_other_kind(latest) || !is_settled(latest))) {
+      AccessRecord& earlier = history_.earlier[cell];
+      if (is_better_witness(latest, earlier)) earlier = latest;
+    }
+    latest = mine_;
+  }
+
+  bool is_other_kind(const AccessRecord& record) const {
+    return ((record.flags ^ flags_) & (kWrites | kStrong | kDataRead | kBlockScope)) != 0;
+  }
+
+  bool is_better_witness(const AccessRecord& one, const AccessRecord& other) const {
+    if (other.time < floor_) return true;
+    if (is_other_kind(one) != is_other_kind(other)) return is_other_kind(one);
+    if (is_settled(one) != is_settled(other)) return is_settled(other);
+    return (one.thread ^ mine_.thread) >= (other.thread ^ mine_.thread);
+  }
+
+  void check_all(int lane, u64 cell) {
+    check(history_.stores[cell], lane, cell);
+    check(history_.latest[cell], lane, cell);
+    check(history_.earlier[cell], lane, cell);
+  }
+
+  /// Storing the value that is there disturbs no read and no other store. But between two
+  /// additions that cancel, it would have made a difference.
+  void check_counting(int lane, u64 cell) {
+    for (const AccessRecord* record : {&history_.latest[cell], &history_.earlier[cell]}) {
+      if ((record->flags & (kAtomicUpdate | kIdempotent)) == kAtomicUpdate) {
+        check(*record, lane, cell);
+      }
+    }
+  }
+
+  void check(const AccessRecord& record, int lane, u64 cell) {
+    if (!is_settled(record) && conflicts_with(record)) check_order(record, lane, cell);
+  }
+
+  [[gnu::noinline]] void check_order(const AccessRecord& record, int lane, u64 cell) const {
+    if (ordering_.happens_before(record, request_, lane) || has_seen(record, lane, cell)) return;
+    if ((record.flags & mine_.flags & kNoted) &&
+        warp_.device.timeline.notes.order_is_immaterial(record.site, mine_.site)) {
+      return;
+    }
+    if ((record.flags & flags_ & kStrong) && ((record.flags | flags_) & kFilterRead) &&
+        is_in_scope(record)) {
+      return note_filter(request_, record);
+    }
+    report_race(ordering_, request_, lane, record);
+  }
+
+  /// All threads agree on the order of the strong writes to one word. So a thread that has looked
+  /// at the word comes after those before it: the one that draws the last ticket may reset the
+  /// counter.
+  bool has_seen(const AccessRecord& record, int lane, u64 cell) const {
+    const AccessRecord& look = history_.latest[cell];
+    return (record.flags & (kStrong | kWrites)) == (kStrong | kWrites) && &record != &look &&
+           (look.flags & (kStrong | kDataRead | kResultUnused)) == kStrong &&
+           record.time <= look.time && is_in_scope(record) &&
+           ordering_.happens_before(look, request_, lane);
+  }
+
+  bool is_in_scope(const AccessRecord& record) const {
+    const u32 either = flags_ | record.flags;
+    if (either & kBlockScope) return block_of(record.thread) == block_of(mine_.thread);
+    const Timeline& timeline = warp_.device.timeline;
+    return !(either & kClusterScope) ||
+           timeline.cluster_of(record.thread) == timeline.cluster_of(mine_.thread);
+  }
+
+  bool conflicts_with(const AccessRecord& record) const {
+    const u32 either = flags_ | record.flags;
+    const u32 both = flags_ & record.flags;
+    const bool same_warp = warp_of(record.thread) == warp_of(mine_.thread);
+    if (!(either & kWrites)) return false;
+    if (!(both & kStrong)) return !(same_warp && (both & kInLibrary));
+    if (!is_in_scope(record)) return true;
+    if (either & kInLibrary) return false;
+    // Volatile is fine for a flag. It does not publish data, stop lost updates, or keep a warp in
+    // lockstep.
+    if (either & (kDataRead | kFilterRead)) return true;
+    if (both & kWrites)
+      return (both & kVolatile) || ((either & kVolatile) && (either & kResultUnused));
+    return (both & kVolatile) && shared_ && same_warp && !ordering_.of(warp_.block).has_fenced;
+  }
+
+  Ordering& ordering_;
+  const Request& request_;
+  Warp& warp_;
+  History& history_;
+  const bool shared_;
+  const u16 flags_;
+  const u32 block_;
+  const Time last_barrier_;
+  const Time floor_;
+  AccessRecord mine_;
+};
+
+}  // namespace
+
+void check_races(Ordering& ordering, const Request& request, const Effect& effect) {
+  RaceCheck(ordering, request, effect.note).run(effect.silent);
+}
+
+}  // namespace sim

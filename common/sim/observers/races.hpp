@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/observers/ordering.hpp"
+
+namespace sim {
+
+/// Checks one part of a request against earlier accesses, and records it.
+void check_races(Ordering& ordering, const Request& request, const Effect& effect);
+
+}  // namespace sim

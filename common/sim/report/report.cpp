@@ -1,0 +1,213 @@
+#include "sim/report/report.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ptx/text.hpp"
+
+namespace sim {
+namespace {
+
+constexpr std::size_t kMaxFindings = 100;
+constexpr std::size_t kMaxListed = 100'000;
+
+struct Description {
+  const char* name;
+  const char* cure;
+};
+
+Description description_of(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::OutOfBounds:
+      return {"out-of-bounds",
+              "Compare the index with the array's size first: the last block usually has more "
+              "threads than there are elements left. If you do, look for a size in bytes that was "
+              "taken for elements, or the reverse."};
+    case FindingKind::Misaligned:
+      return {"misaligned",
+              "An access of N bytes needs an address that is a multiple of N. Handle the unaligned "
+              "start and end one element at a time."};
+    case FindingKind::UseAfterFree:
+      return {"use-after-free", "Free memory only after the last work that uses it."};
+    case FindingKind::InvalidFree:
+      return {"invalid-free", "Free each pointer once, exactly as the allocation returned it."};
+    case FindingKind::HostPointerOnDevice:
+      return {"host-pointer-on-device",
+              "Copy the data to memory from cudaMalloc, or allocate it with cudaMallocManaged."};
+    case FindingKind::DevicePointerOnHost:
+      return {"device-pointer-on-host",
+              "Copy the data with cudaMemcpy, or allocate it with cudaMallocManaged."};
+    case FindingKind::UninitializedRead:
+      return {"uninitialized-read",
+              "Neither cudaMalloc nor __shared__ clears memory. Write each element before it is "
+              "read, with a barrier in between if another thread writes it."};
+    case FindingKind::SharedRace:
+      return {"shared-race",
+              "Put __syncthreads() between the two accesses, or use atomics if several threads "
+              "update one word."};
+    case FindingKind::GlobalRace:
+      return {"global-race",
+              "Blocks run in any order. Give each thread its own element, use atomics, or split "
+              "the work into two kernels. Data passed by a flag or a lock needs a release in the "
+              "thread that wrote it and an acquire in the one that reads it: __threadfence() "
+              "before the flag is set, and again after it is seen."};
+    case FindingKind::DivergentBarrier:
+      return {"divergent-barrier",
+              "Every thread of the block must reach the same __syncthreads(). Move it out of the "
+              "branch, and give loops around it the same trip count in all threads."};
+    case FindingKind::BadWarpMask:
+      return {
+          "bad-warp-mask",
+          "The mask must name exactly the lanes that make the call, and each lane that is read. "
+          "Let the whole warp take part, or get the mask from __ballot_sync before branching."};
+    case FindingKind::Deadlock:
+      return {"deadlock",
+              "Check that some running thread writes what is awaited. Blocks may wait for all "
+              "others only in a cooperative launch."};
+    case FindingKind::EndlessLoop:
+      return {"endless-loop",
+              "Check the loop's step and its condition. A flag that another thread sets must be "
+              "volatile or atomic, or the compiler reads it only once."};
+    case FindingKind::StackOverflow:
+      return {"stack-overflow", "Check the recursion's base case, or turn it into a loop."};
+    case FindingKind::Assertion:
+      return {"assertion", "Find out why the condition is false for this thread."};
+    case FindingKind::Trap:
+      return {"trap",
+              "Libraries trap when they are misused: grid.sync(), for one, needs "
+              "cudaLaunchCooperativeKernel."};
+    case FindingKind::FailedDeviceLaunch:
+      return {"failed-device-launch",
+              "Check cudaGetLastError() after a launch. Launch fewer and larger grids, or raise "
+              "cudaLimitDevRuntimePendingLaunchCount from the host."};
+    case FindingKind::AbsentBlock:
+      return {"absent-block",
+              "A block's shared memory exists only while the block runs. Call cluster.sync() "
+              "before the first access from another block, and again after the last."};
+    case FindingKind::UnfinishedCopy:
+      return {"unfinished-copy",
+              "Another block gets this shared memory next. Wait for each copy before the block "
+              "ends: on its mbarrier for a load, and with cp.async.bulk.commit_group and "
+              "wait_group for a store."};
+    case FindingKind::MissingProxyFence:
+      return {
+          "missing-proxy-fence",
+          "A barrier does not order ordinary stores against the copy engine. Have the threads that "
+          "wrote execute fence.proxy.async, then meet at a barrier, and then start the copy."};
+    case FindingKind::BadDescriptor:
+      return {"bad-descriptor",
+              "Check that the call which made it succeeded, that it still exists, and that it "
+              "describes what the kernel asks of it."};
+    case FindingKind::UnfinishedWgmma:
+      return {"unfinished-wgmma",
+              "A wgmma owns its registers and its tiles until a wgmma.wait_group covers it. Commit "
+              "it first, and remember that wait_group N leaves the newest N groups running."};
+    case FindingKind::MissingWgmmaFence:
+      return {"missing-wgmma-fence",
+              "Have all four warps execute wgmma.fence before the first wgmma, and again whenever "
+              "other instructions have used its accumulators or its registers of A."};
+    case FindingKind::BadRegisterCount:
+      return {"bad-register-count",
+              "setmaxnreg.inc cannot lower the count, and setmaxnreg.dec cannot raise it. A kernel "
+              "starts with the count that ptxas -v prints, which __launch_bounds__ decides."};
+    case FindingKind::WrongStream:
+      return {"wrong-stream",
+              "Pass `stream` to every launch, as in <<<blocks, threads, 0, stream>>>, and to every "
+              "asynchronous copy, fill and graph launch. The default stream does not wait for it. "
+              "A stream of your own must wait for an event in `stream` first, and `stream` for an "
+              "event in yours at the end."};
+    case FindingKind::HostRace:
+      return {"host-race",
+              "Launches and asynchronous copies only queue work. Wait for its stream or for an "
+              "event before the host uses the same managed or pinned memory."};
+  }
+  return {"", ""};
+}
+
+}  // namespace
+
+const char* name_of(FindingKind kind) { return description_of(kind).name; }
+
+SiteId Report::site_id(const Site& site) {
+  const auto [entry, added] = site_ids_.try_emplace(site, static_cast<SiteId>(sites_.size()));
+  if (added) sites_.push_back(site);
+  return entry->second;
+}
+
+std::string Report::describe(SiteId site) const {
+  if (site == 0) return "an unknown line";
+  const std::string& file = sites_[site].file;
+  return text(file.substr(file.rfind('/') + 1), ":", sites_[site].line);
+}
+
+bool Report::is_new(FindingKind kind, SiteId one, SiteId other) const {
+  if (kind == FindingKind::UninitializedRead && racing_.contains(one)) return false;
+  // What follows something that could not be simulated may be a mere consequence of it.
+  return unsupported_.empty() && findings_.size() < kMaxFindings &&
+         !seen_.contains({kind, std::min(one, other), std::max(one, other)});
+}
+
+void Report::add(Finding finding) {
+  const Witness& where = finding.where;
+  const SiteId other = finding.other ? finding.other->site : where.site;
+  if (!is_new(finding.kind, where.site, other)) return;
+  seen_.insert({finding.kind, std::min(where.site, other), std::max(where.site, other)});
+  if (finding.cure.empty()) finding.cure = description_of(finding.kind).cure;
+  finding.schedule = schedule;
+
+  if (where.site != 0) unread_ += text(sites_[where.site].file, ":", sites_[where.site].line, ": ");
+  unread_ += text(name_of(finding.kind), ": ", finding.message, "\n");
+  if (!where.kernel.empty()) {
+    unread_ +=
+        text("  In ", where.kernel, ", block ", where.block, ", thread ", where.thread, ".\n");
+  }
+  if (schedule) unread_ += text("  Under the schedule '", schedule, "'.\n");
+  unread_ += text("  ", finding.cure, "\n");
+  // A read that wins a race finds nothing there yet. The race is the cause, so it stands alone.
+  if (finding.kind == FindingKind::SharedRace || finding.kind == FindingKind::GlobalRace) {
+    racing_.insert({where.site, other});
+    std::erase_if(findings_, [&](const Finding& old) {
+      return old.kind == FindingKind::UninitializedRead && racing_.contains(old.where.site);
+    });
+  }
+  findings_.push_back(std::move(finding));
+}
+
+void Report::add(LaunchRecord launch) {
+  if (++launch_count_ <= kMaxListed) launches_.push_back(std::move(launch));
+}
+
+void Report::add(const CopyRecord& copy) {
+  if (++copy_count_ <= kMaxListed) copies_.push_back(copy);
+}
+
+void Report::add_unsupported(const std::string& what, SiteId site) {
+  if (!unsupported_.insert({what, site}).second) return;
+  if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
+  unread_ +=
+      text("unsupported: ", what, "\n  This is a limit of the simulator, not a bug found.\n");
+}
+
+void Report::add_note(SiteId site, const char* message) {
+  if (!notes_.try_emplace(site, message).second) return;
+  if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
+  unread_ += text("note: ", message, "\n");
+}
+
+std::string Report::unread_text() { return std::exchange(unread_, {}); }
+
+void Report::clear() {
+  for (auto& [key, counters] : lines_) counters = {};
+  findings_.clear();
+  seen_.clear();
+  racing_.clear();
+  unsupported_.clear();
+  notes_.clear();
+  launches_.clear();
+  copies_.clear();
+  launch_count_ = copy_count_ = graph_launch_count_ = module_load_count_ = 0;
+  timed_ = false;
+  unread_.clear();
+}
+
+}  // namespace sim
