@@ -1,13 +1,19 @@
 # The folders mirror those of common/. Beside them, chapters/ tests what the chapters supply, docs/
 # the pages and the layout, and setup/ the launcher. right/ and wrong/ hold answers.
 
+# Meson would fill every allocation, which is slow for huge buffers and would be timed on a GPU.
+add_test_setup('plain', env: {'MALLOC_PERTURB_': '0'}, is_default: true)
+
+# Meson puts a library that a test depends on in its search path, where this one would hide the GPU.
+simulator_built = custom_target(output: 'simulator-built', command: ['touch', '@OUTPUT@'], depends: sim_library)
+
 # Each uses every core, and the GPU for timing if there is one, so they take turns.
 foreach id : exercise_ids
   test(
     id,
     selftest,
     args: ['selftest', id],
-    depends: [exercise_tests[id + '-test'], module_builder, gpu_probe, sim_library],
+    depends: [exercise_tests[id + '-test'], module_builder, gpu_probe, simulator_built],
     suite: 'exercises',
     is_parallel: false,
     timeout: 900,
@@ -25,21 +31,20 @@ test_helpers_dep = declare_dependency(
 )
 
 # What the tests that run whole commands need.
-commands = [cli, module_builder, gpu_probe, sim_library, exercise_tests['vector-add-test']]
+commands = [cli, module_builder, gpu_probe, simulator_built, exercise_tests['vector-add-test']]
 video_dep = declare_dependency(
   include_directories: '../chapters/06-video-codec',
   dependencies: chapter_deps['06-video-codec'],
 )
 
-# By folder. Of those that run side by side, the slow ones start first.
+# By folder. They run side by side, and the slow ones start first.
 catch2_programs = {
   'base': {'uses': base_dep},
   'ptx': {'uses': [base_dep, ptx_dep], 'needs': module_builder},
   'harness': {'uses': harness_dep},
   'judge': {'uses': judge_dep, 'needs': commands},
   'learner': {'uses': selftest_dep, 'needs': commands},
-  # They read what a command says while another one builds, so nothing else may.
-  'learner/commands': {'uses': base_dep, 'needs': commands, 'is_parallel': false},
+  'learner/commands': {'uses': base_dep, 'needs': commands, 'priority': 3},
   'learner/report': {'uses': learner_dep},
   'chapters': {'uses': video_dep, 'needs': commands},
   'docs': {'uses': selftest_dep, 'needs': commands, 'priority': 1},
@@ -71,7 +76,6 @@ foreach folder, program : catch2_programs
     depends: program.get('needs', []),
     protocol: 'tap',
     suite: ['programs', folder.split('/')[0]],
-    is_parallel: program.get('is_parallel', true),
     priority: program.get('priority', 0),
     timeout: 1800,
   )

@@ -133,15 +133,8 @@ sim_options = {
   'dependencies': [cuda_headers_dep, json_dep, dl_dep, threads_dep],
   'include_directories': common_include,
 }
-sim_hot = static_library('sim-hot', sim_hot_sources, kwargs: sim_options, gnu_symbol_visibility: 'hidden')
-
-# Weak stand-ins for every function, which the real ones replace. They cannot share a file.
-sim_stubs = static_library('sim-stubs', sim_exports[0], override_options: unoptimised)
-
-# -Bsymbolic keeps calls between API functions away from anything that interposes them. With its
-# own copy of libstdc++, the library loads into programs that another compiler built.
-sim_library = shared_library(
-  'cudart',
+sim_cold = static_library(
+  'sim-cold',
   sim_driver_tables,
   sim_cold_sources,
   'runtime/api_array.cpp',
@@ -178,7 +171,20 @@ sim_library = shared_library(
   'runtime/transfers.cpp',
   kwargs: sim_options,
   override_options: unoptimised,
-  link_whole: [sim_hot, sim_stubs],
+)
+
+# Weak stand-ins for every function, which the real ones replace. They cannot share a file.
+sim_stubs = static_library('sim-stubs', sim_exports[0], override_options: unoptimised)
+
+# The optimised code comes first, so that the linker takes its copies of inline functions.
+# -Bsymbolic keeps calls between API functions away from anything that interposes them. With its
+# own copy of libstdc++, the library loads into programs that another compiler built.
+sim_library = shared_library(
+  'cudart',
+  sim_hot_sources,
+  kwargs: sim_options,
+  gnu_symbol_visibility: 'hidden',
+  link_whole: [sim_cold, sim_stubs],
   link_with: ptx_library,
   link_args: [sim_exports[1].full_path(), '-Wl,-Bsymbolic,-z,nodelete', cpp.get_supported_link_arguments('-static-libstdc++')],
   link_depends: sim_exports[1],

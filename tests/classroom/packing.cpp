@@ -30,6 +30,7 @@ struct SmallCourse {
       fs::create_directories(root / part);
       fs::copy(kSourceDir / part, root / part, fs::copy_options::recursive);
     }
+    fs::copy_file(kSourceDir / "common/published.txt", root / "common/published.txt");
   }
 
   Bundle copy_for(const std::vector<std::string>& ids) {

@@ -93,7 +93,7 @@ TEST_CASE_METHOD(SmallCourse, "a broken manifest names the file, the line and th
            {"[\"-DSAMPLE\"]", "\"-DSAMPLE\"", ":18: \"nvcc_flags\" must be a list"},
            {"^ld", "(ld", ":19: \"pattern\" must be a regular expression"}}) {
     write_file(manifest, replace_all(sample("exercise.toml"), from, to));
-    CHECK_THAT(error_of([&] { all_exercises(root); }), says(manifest.string() + message));
+    CHECK_THAT(error_of([&] { find_exercise(root, "sum"); }), says(manifest.string() + message));
   }
 }
 
@@ -119,7 +119,7 @@ TEST_CASE_METHOD(SmallCourse, "a manifest states what an exercise needs, allows 
            {"'12.0'", "'120'", "\"capability\" must be a compute capability"},
            {"nvrtc", "cudnn", "\"libraries\" must be chosen from"}}) {
     write_file(manifest, replace_all(toml, from, to));
-    CHECK_THAT(error_of([&] { all_exercises(root); }), says(message));
+    CHECK_THAT(error_of([&] { find_exercise(root, "sum"); }), says(message));
   }
 }
 

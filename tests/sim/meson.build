@@ -90,7 +90,7 @@ sim_unit_tests = executable(
   build_by_default: false,
 )
 
-sim_test_inputs = [sim_library] + sim_test_programs
+sim_test_inputs = [simulator_built] + sim_test_programs
 test_program_targets += sim_test_inputs + [sim_sample_fatbin, sim_program_tests, sim_unit_tests]
 
 sim_test_options = {'protocol': 'tap', 'suite': ['programs', 'sim'], 'timeout': 900}

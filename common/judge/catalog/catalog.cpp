@@ -75,15 +75,19 @@ std::vector<Exercise> all_exercises(const fs::path& root) {
   return exercises;
 }
 
-Exercise find_exercise(const fs::path& root, const std::string& id) {
+std::vector<std::string> exercise_ids(const fs::path& root) {
   std::vector<std::string> ids;
+  for (const auto& [id, place] : places_by_id(root)) ids.push_back(id);
+  return ids;
+}
+
+Exercise find_exercise(const fs::path& root, const std::string& id) {
   for (const auto& [known, place] : places_by_id(root)) {
     if (known == id) return exercise_at(place);
-    ids.push_back(known);
   }
   throw CourseError(
       fmt::format("There is no exercise \"{}\". Did you mean \"{}\"? ./course list shows them all.",
-                  id, nearest(id, ids)));
+                  id, nearest(id, exercise_ids(root))));
 }
 
 std::vector<Exercise> select_exercises(const fs::path& root, const std::vector<std::string>& ids) {

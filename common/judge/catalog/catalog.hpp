@@ -17,6 +17,9 @@ std::vector<std::filesystem::path> exercise_folders_in(const std::filesystem::pa
 // Every exercise, private ones included, in the order in which it is taught.
 std::vector<Exercise> all_exercises(const std::filesystem::path& root);
 
+// Those with a broken manifest too.
+std::vector<std::string> exercise_ids(const std::filesystem::path& root);
+
 // Reads this one's manifest alone, so that a broken one elsewhere does not stand in the way.
 // An unknown id is an error that suggests the nearest.
 Exercise find_exercise(const std::filesystem::path& root, const std::string& id);

@@ -53,6 +53,10 @@ int run_suites(const Course& course, const Options& options) {
   SuiteContext context{course, select_exercises(course.root, ids), tally, backend,
                        wants_mutants ? of_all : MutantChoice::sample};
   show("This tests the course itself. It does not check your work: ./course does that.\n");
+  for (const std::string& id : ids.empty() ? exercise_ids(course.root) : ids) {
+    if (std::ranges::count(context.exercises, id, &Exercise::id) == 0)
+      tally.add(id, {Status::failed, "Its manifest cannot be read."});
+  }
   if (ids.empty() && only.empty()) {
     context.takes_all_wrong_answers = full;
     build_targets(course, {}, Showing::always);

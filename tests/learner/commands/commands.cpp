@@ -108,8 +108,9 @@ TEST_CASE_METHOD(Learner, "a broken manifest is named, and stops no other exerci
   const fs::path manifest = use_private_copy().parent_path() / "broken/exercise.toml";
   write_file(manifest, "schema = 1\ntitel = \"x\"\n");
   const Reply reply = type({"list"});
-  CHECK(reply.status == 2);
+  CHECK(reply.status == 0);
   CHECK_THAT(reply.err, says(manifest.string() + ":2: unknown key \"titel\""));
+  CHECK(type({"hint", "broken"}).status == 2);
   CHECK(type({"hint", "vector-add"}).status == 0);
 }
 
