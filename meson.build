@@ -58,6 +58,8 @@ endif
 
 # For code that takes far longer to optimise than it ever runs.
 unoptimised = ['optimization=0']
+# For code that runs for each call or launch. Inlining leaves less to compile, so it costs little more.
+lightly_optimised = ['optimization=g']
 
 subdir('tools/toolchain')
 subdir('common')

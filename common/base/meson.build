@@ -15,7 +15,7 @@ base_library = static_library(
   'text.cpp',
   include_directories: common_include,
   dependencies: [fmt_dep, json_dep, threads_dep],
-  override_options: unoptimised,
+  override_options: lightly_optimised,
 )
 base_dep = declare_dependency(
   link_with: base_library,

@@ -7,6 +7,6 @@ model_library = static_library(
   'sim_report.cpp',
   'stored_checks.cpp',
   dependencies: [base_dep, json_dep],
-  override_options: unoptimised,
+  override_options: lightly_optimised,
 )
 model_dep = declare_dependency(link_with: model_library, dependencies: base_dep)

@@ -8,5 +8,5 @@ ptx_sources = files(
   'text.cpp',
   'types.cpp',
 )
-ptx_library = static_library('ptx', ptx_sources, include_directories: common_include, override_options: unoptimised)
+ptx_library = static_library('ptx', ptx_sources, include_directories: common_include, override_options: lightly_optimised)
 ptx_dep = declare_dependency(link_with: ptx_library, include_directories: common_include)

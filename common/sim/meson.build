@@ -170,7 +170,7 @@ sim_cold = static_library(
   'runtime/streams.cpp',
   'runtime/transfers.cpp',
   kwargs: sim_options,
-  override_options: unoptimised,
+  override_options: lightly_optimised,
 )
 
 # Weak stand-ins for every function, which the real ones replace. They cannot share a file.

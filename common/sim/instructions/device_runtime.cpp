@@ -152,11 +152,10 @@ u64 enqueue_transfer(const Call& call, std::optional<u64> source, u8 value, u64 
     return fail_with(call, cudaErrorInvalidValue);
 
   const auto task = std::make_shared<Task>();
-  task->action = [=] {
+  task->action = [=, &device = call.warp.device] {
     Region* to = region_for(target);
     const Region* from = source ? region_for(*source) : nullptr;
-    if (!to || (source && !from))
-      unsupported("a device-side copy whose memory was freed before it ran");
+    if (!to || (source && !from)) device.fail_freed_transfer();
     if (from) return to->copy_from(target - to->base, *from, *source - from->base, bytes);
     to->fill(target - to->base, value, bytes);
   };

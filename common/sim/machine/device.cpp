@@ -1,4 +1,5 @@
 #include "sim/machine/device.hpp"
+#include "sim/machine/warp.hpp"
 
 #include <cstdio>
 
@@ -34,6 +35,15 @@ void Device::flush_printed() {
   std::fwrite(printed.data(), 1, printed.size(), stdout);
   std::fflush(stdout);
   printed.clear();
+}
+
+void Device::fail_freed_transfer() {
+  report.add({FindingKind::UseAfterFree,
+              "A copy or fill uses memory that was freed before it ran.",
+              {},
+              {},
+              "Free memory in the stream that uses it, or wait for that stream first."});
+  throw KernelAborted{FindingKind::UseAfterFree};
 }
 
 }  // namespace sim

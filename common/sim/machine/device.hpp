@@ -51,6 +51,8 @@ struct Device {
 
   void record(const Launch& launch, u64 stream, bool from_device, bool from_graph);
   void flush_printed();
+  /// For a queued copy or fill that finds its memory gone.
+  [[noreturn]] void fail_freed_transfer();
 
   Model model;
   Random random;

@@ -111,7 +111,10 @@ bool Request::next() {
 
 void Request::announce(const Effect& effect) const {
   const MemoryAccess& access = instruction.memory;
-  const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
+  // A loop that only counts waits for nobody. It keeps its turn, and so gets to its end in a
+  // ration.
+  const bool reads = !(access.flags & kWrites) ||
+                     (access.flags & (kAtomicUpdate | kResultUnused)) == kAtomicUpdate;
   if ((access.flags & kStrong) && reads && (space == Space::Shared || space == Space::Global)) {
     u64 polled = 0;
     for (const int lane : Lanes{lanes}) polled = mix(polled, addresses[lane]);

@@ -34,11 +34,11 @@ Region* region_for(const GlobalMemory& memory, Layout layout, Shape shape) {
 }
 
 /// A graph can outlive its memory, so look again when the transfer runs.
-Region* region_when_run(const GlobalMemory& memory, Layout layout, Shape shape) {
+Region* region_when_run(Device& device, Layout layout, Shape shape) {
   try {
-    return region_for(memory, layout, shape);
+    return region_for(device.memory, layout, shape);
   } catch (const ApiError&) {
-    unsupported("a copy or fill whose memory was freed before it ran");
+    device.fail_freed_transfer();
   }
 }
 
@@ -58,8 +58,8 @@ u8* bytes_at(const Region* region, u64 address) {
 }
 
 void copy_rows(Device& device, Layout to, Layout from, Shape shape) {
-  Region* target = region_when_run(device.memory, to, shape);
-  Region* source = region_when_run(device.memory, from, shape);
+  Region* target = region_when_run(device, to, shape);
+  Region* source = region_when_run(device, from, shape);
   for_each_row(shape, [&](auto row_in) {
     if (source) announce(device, *source, row_in(from), shape.width, false);
     if (target) announce(device, *target, row_in(to), shape.width, true);
@@ -143,8 +143,8 @@ Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape sh
   require(region_for(device.memory, to, shape) != nullptr);
   return {.action =
               [=, &device] {
-                Region* region = region_when_run(device.memory, to, shape);
-                if (!region) unsupported("a fill whose memory was freed before it ran");
+                Region* region = region_when_run(device, to, shape);
+                if (!region) device.fail_freed_transfer();
                 for_each_row(shape, [&](auto row_in) {
                   const u64 offset = row_in(to) - region->base;
                   announce(device, *region, row_in(to), shape.width, true);
