@@ -181,7 +181,8 @@ TEST_CASE("a copy has every file of the course that a build or a test needs") {
     if (!is_for_authors && !copy.contains(file)) absent.emplace_back(file);
   }
   INFO("A new file that is no C++ of common/ belongs in common/published.txt.");
-  CHECK(absent == std::vector<std::string>{});
+  CAPTURE(absent);
+  CHECK(absent.empty());
 }
 
 TEST_CASE_METHOD(SmallCourse, "only an assigned private exercise is handed out") {

@@ -54,8 +54,7 @@ TEST_CASE("a list is read however it was saved") {
            ",Class of spring,\n,,\n,Surname,Given name\n,Šik,José\n,Lee,Ann\n",
            "José Šik,js@example.edu\rAnn Lee,al@example.edu\r",
            "Students\nName,ID\nJosé Šik,1\nName,ID\nAnn Lee,2\n",
-           "Student Last Name,Student First Name,Campus "
-           "ID,Program\nŠik,José,01,Physics\nLee,Ann,02,Law\n",
+           "Student Last Name,Student First Name,Campus ID,Year\nŠik,José,01,2\nLee,Ann,02,3\n",
            utf16(u"Student\tID\r\nJosé Šik\t1\r\nAnn Lee\t2\r\n"),
        }) {
     CAPTURE(bytes);

@@ -46,8 +46,11 @@ std::set<std::string> folders_in(const std::string& prefix) {
 TEST_CASE("a folder of common/, or of the simulator, includes only those before it") {
   CHECK(folders_in("") == std::set(kFolders.begin(), kFolders.end()));
   CHECK(folders_in("sim/") == std::set(kSimulatorFolders.begin(), kSimulatorFolders.end()));
-  CHECK(upward_includes(kSourceDir / "common", kFolders) == Layers{});
-  CHECK(upward_includes(kSourceDir / "common", kSimulatorFolders) == Layers{});
+  for (const Layers& layers : {kFolders, kSimulatorFolders}) {
+    const std::vector<std::string> upward = upward_includes(kSourceDir / "common", layers);
+    CAPTURE(upward);
+    CHECK(upward.empty());
+  }
 
   const TempDir wrong;
   write_file(wrong.path() / "model/a.cpp", "#include \"base/b.hpp\"\n#include \"judge/c.hpp\"\n");

@@ -126,13 +126,13 @@ TEST_CASE("a mutant is the same code only if neither its PTX nor its host code h
 
 TEST_CASE("a survivor needs a reason, a killed mutant must have none, and neither is miscounted") {
   const Mutant mutant = mutants_of(kBase, kernel("__syncthreads();")).at(0);
-  const TestOutcome survivor = finding_for(mutant, {Fate::passed}, {});
+  const TestOutcome survivor = test_outcome_for(mutant, {Fate::passed}, {});
   CHECK(survivor.status == Status::failed);
   CHECK_THAT(survivor.detail, says(as_toml(mutant.edit)) && says(mutant.label));
-  CHECK(finding_for(mutant, {Fate::passed}, "Harmless.").status == Status::passed);
-  CHECK(finding_for(mutant, {Fate::too_slow}, {}).status == Status::passed);
-  CHECK(finding_for(mutant, {Fate::killed}, "Harmless.").status == Status::failed);
-  CHECK(finding_for(mutant, {Fate::not_compiled}, {}).status == Status::skipped);
+  CHECK(test_outcome_for(mutant, {Fate::passed}, "Harmless.").status == Status::passed);
+  CHECK(test_outcome_for(mutant, {Fate::too_slow}, {}).status == Status::passed);
+  CHECK(test_outcome_for(mutant, {Fate::killed}, "Harmless.").status == Status::failed);
+  CHECK(test_outcome_for(mutant, {Fate::not_compiled}, {}).status == Status::skipped);
 
   MutantCounts counts;
   counts.add(mutant, Fate::not_compiled, false);

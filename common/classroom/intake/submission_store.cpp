@@ -94,7 +94,7 @@ void forget_renamed(const fs::path& out, const std::set<fs::path>& present,
   if (new_contents.empty()) return;
   for (const fs::path& file : records_in(out)) {
     const auto is_renamed = [&](const Json& record) {
-      return record.at("canvas_id") == "" && record.at("moodle_id") == "" &&
+      return record.value("canvas_id", "").empty() && record.value("moodle_id", "").empty() &&
              record.at("time").is_null() && new_contents.contains(content_of(record));
     };
     if (!present.contains(file) && load_json(file, is_renamed)) fs::remove(file);

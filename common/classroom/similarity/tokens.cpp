@@ -83,7 +83,7 @@ std::string without_comments(std::string_view text) {
   const std::string whole = std::string(text) + '\n';
   const char* end = whole.data();
   for (const std::string_view token : tokens_of(whole)) {
-    keep_gap({end, token.data()});
+    keep_gap({end, static_cast<std::size_t>(token.data() - end)});
     kept += token;
     end = token.data() + token.size();
   }

@@ -62,7 +62,7 @@ void retarget(const void* program, std::vector<std::string>& options) {
     nvrtc_state->asked_for[program] = {std::string(target), named};
     // Older PTX runs as it is, also on a GPU that this NVRTC does not know.
     const int real = nvrtc_state->real_capability;
-    option = fmt::format("{}{}", std::string_view(whole.data(), number.data()),
+    option = fmt::format("{}{}", whole.substr(0, whole.rfind('_') + 1),
                          is_native ? real : std::min(named, real));
   }
 }

@@ -8,6 +8,7 @@
 #include "base/activity.hpp"
 #include "base/cancel.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/bench.hpp"

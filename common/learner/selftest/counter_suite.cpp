@@ -69,16 +69,16 @@ TestOutcome compare_counts(const Course& course, const Exercise& exercise, const
       simulated.checks, [](const Check& check) { return check.counts.has_value(); });
   if (counted == simulated.checks.end()) return {Status::failed, "The simulator counted nothing."};
 
-  TestOutcome finding{Status::passed, "simulated / measured:"};
+  TestOutcome tested{Status::passed, "simulated / measured:"};
   for (const Metric& metric : kMetrics) {
     double measured = 0;
     for (const double value : values_of(csv, metric.name)) measured += value;
     const auto predicted = static_cast<double>((*counted->counts.*metric.traffic).cost);
-    if (std::abs(predicted - measured) > kTolerance * measured) finding.status = Status::failed;
-    finding.detail += fmt::format(" {} {} / {};", metric.label, predicted, measured);
+    if (std::abs(predicted - measured) > kTolerance * measured) tested.status = Status::failed;
+    tested.detail += fmt::format(" {} {} / {};", metric.label, predicted, measured);
   }
-  finding.detail.pop_back();
-  return finding;
+  tested.detail.pop_back();
+  return tested;
 }
 
 }  // namespace

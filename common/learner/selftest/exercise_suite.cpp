@@ -56,7 +56,9 @@ void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& e
   const auto count = std::ranges::count_if(answers, is_wrong);
   std::ptrdiff_t seen = 0;
   std::erase_if(answers, [&](const Expectation& each) {
-    return is_wrong(each) && ++seen > 1 && seen < count;
+    if (!is_wrong(each)) return false;
+    ++seen;
+    return seen > 1 && seen < count;
   });
 }
 
@@ -191,8 +193,8 @@ void test_verdicts(const SuiteContext& context) {
     context.tally.attempt(known.name, [&] {
       const Result result = judge_fully(course, *known.exercise, *known.answer,
                                         is_simulated ? Backend::sim : context.backend, judgings[i]);
-      const TestOutcome finding = compare(result, known.expected);
-      if (finding.status != Status::passed || !result.doubt_about_time) return finding;
+      TestOutcome tested = compare(result, known.expected);
+      if (tested.status != Status::passed || !result.doubt_about_time) return tested;
       return TestOutcome{Status::failed, *result.doubt_about_time};
     });
   };

@@ -20,8 +20,8 @@ std::string advice_on_survivor(const Mutant& mutant) {
 
 }  // namespace
 
-TestOutcome finding_for(const Mutant& mutant, const Outcome& outcome,
-                        const std::optional<std::string>& why_equivalent) {
+TestOutcome test_outcome_for(const Mutant& mutant, const Outcome& outcome,
+                             const std::optional<std::string>& why_equivalent) {
   switch (outcome.fate) {
     case Fate::not_compiled:
       return {Status::skipped, "It does not compile: " + outcome.detail};

@@ -14,8 +14,8 @@ namespace kernelcraft {
 
 // `why_equivalent` is the reason that mistakes.toml records, if it does. A survivor without one
 // fails, and so does a killed mutant with one.
-TestOutcome finding_for(const Mutant& mutant, const Outcome& outcome,
-                        const std::optional<std::string>& why_equivalent);
+TestOutcome test_outcome_for(const Mutant& mutant, const Outcome& outcome,
+                             const std::optional<std::string>& why_equivalent);
 
 // Several threads may add at once.
 class MutantCounts {

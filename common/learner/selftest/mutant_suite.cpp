@@ -158,16 +158,16 @@ void test_mutants(const SuiteContext& context) {
                     name_of(context.backend.value_or(Backend::sim)), kMutantSeed,
                     shell_quote(shown(judge.write_out(mutant))));
     Outcome outcome;
-    TestOutcome finding;
+    TestOutcome tested;
     try {
       outcome = judge.judge(mutant, bases.at(mutant.base.source));
-      finding = finding_for(mutant, outcome, trial.why_equivalent);
+      tested = test_outcome_for(mutant, outcome, trial.why_equivalent);
     } catch (const CourseError& error) {
-      finding = {Status::failed, error.what()};
+      tested = {Status::failed, error.what()};
     }
-    if (finding.status == Status::failed) finding.detail += "\nTo repeat it: " + repeat;
+    if (tested.status == Status::failed) tested.detail += "\nTo repeat it: " + repeat;
     counts.add(mutant, outcome.fate, trial.why_equivalent.has_value());
-    context.tally.add(name, finding);
+    context.tally.add(name, tested);
   });
   if (trials.empty()) return;
   show(fmt::format("\n{}\n  Their sources are in {}.\n", counts.table(),

@@ -7,16 +7,16 @@
 
 namespace kernelcraft {
 
-void Tally::add(const std::string& name, const TestOutcome& finding) {
+void Tally::add(const std::string& name, const TestOutcome& tested) {
   const std::scoped_lock lock(mutex_);
-  const std::string line = fmt::format("  {}  {}", style_.mark(finding.status), name);
-  if (finding.status == Status::failed) {
+  const std::string line = fmt::format("  {}  {}", style_.mark(tested.status), name);
+  if (tested.status == Status::failed) {
     failed_.push_back(name);
-    print_(line + "\n" + indented(printable(finding.detail), 8));
+    print_(line + "\n" + indented(printable(tested.detail), 8));
     return;
   }
-  ++(finding.status == Status::passed ? passed_ : skipped_);
-  print_(line + (finding.detail.empty() ? "" : "  " + style_.dim(finding.detail)) + "\n");
+  ++(tested.status == Status::passed ? passed_ : skipped_);
+  print_(line + (tested.detail.empty() ? "" : "  " + style_.dim(tested.detail)) + "\n");
 }
 
 void Tally::attempt(const std::string& name, const std::function<TestOutcome()>& test) {

@@ -21,7 +21,7 @@ class Tally {
   explicit Tally(Style style, void (*print)(std::string_view) = show)
       : style_(style), print_(print) {}
 
-  void add(const std::string& name, const TestOutcome& finding);
+  void add(const std::string& name, const TestOutcome& tested);
 
   // The same for a test that may throw CourseError, which then fails that one test alone.
   void attempt(const std::string& name, const std::function<TestOutcome()>& test);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 
 namespace sim {
