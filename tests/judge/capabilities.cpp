@@ -87,8 +87,8 @@ TEST_CASE("the probe is told what is needed, and of which GPU") {
   course.build_dir = build.path();
   course.ninja = "true";
   write_script(build.path() / "gpu-probe", "echo \"$* on $CUDA_VISIBLE_DEVICES\"; exit 77");
-  CHECK(probe_gpu(course, kHopperAlone, "3") == "9.0a on 3");
-  CHECK(probe_gpu(course, {}, "0") == "on 0");
+  CHECK(why_no_gpu(course, kHopperAlone, "3") == "9.0a on 3");
+  CHECK(why_no_gpu(course, {}, "0") == "on 0");
 }
 
 TEST_CASE("only what tools/fetch knows is asked of it") {

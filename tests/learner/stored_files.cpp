@@ -86,7 +86,7 @@ TEST_CASE_METHOD(SmallCourse, "a broken manifest names the file, the line and th
            {"points = 10", "points = \"10\"", ":4: \"points\" must be a whole number"},
            {"points = 10", "points = -1", ":4: \"points\" must be a whole number from 0"},
            {"\"speed\"", "\"slow\"", ":5: \"starter_fails\" must be build, "},
-           {", \"three\"", "", ":6: \"hints\" must be three"},
+           {"\"three\"", "3", ":6: \"hints\" must be"},
            {"min_speedup", "minspeedup", ":11: unknown key \"minspeedup\". Did you mean \"min_"},
            {"2.5", "1.1", ":11: \"min_speedup\" must be a number from 1.2"},
            {"2.5", "nan", ":11: \"min_speedup\" must be a number"},

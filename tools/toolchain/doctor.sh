@@ -164,7 +164,7 @@ run_gpu_probe() {
   output=$(timeout 60 "$BUILD/gpu-probe" 2>&1) || status=$?
   case $status in
     0) finding ok 'Test kernel' "$output" ;;
-    77) finding note 'Test kernel' "$output" ;;
+    77) finding note 'Test kernel' "No kernel can run: $output." ;;
     124) finding problem 'Test kernel' 'The GPU did not answer within a minute.' 'Cure: reboot.' ;;
     *) finding problem 'Test kernel' "${output:-It ended with status $status.}" ;;
   esac

@@ -1,4 +1,4 @@
-// For `course doctor`: proves that code built here runs on this GPU.
+// Proves that code built here runs on this GPU. With no GPU to use, it prints why and exits with 77.
 
 #include <cstdio>
 
@@ -19,7 +19,7 @@ int main(int argc, char** argv) try {
     session().plan.capability = needed ? *needed : Capability{std::stoi(argv[1])};
   }
   if (why_no_gpu()) {
-    fmt::print("No kernel can run: {}.\n", *why_no_gpu());
+    fmt::print("{}\n", *why_no_gpu());
     return 77;
   }
   constexpr std::size_t kCount = 1000;

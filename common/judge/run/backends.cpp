@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "judge/catalog/catalog.hpp"
+#include "judge/compile/ninja.hpp"
+#include "judge/run/gpu_probe.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -18,6 +21,14 @@ Check unfinished(const std::string& why) {
 bool is_worth_simulating(const TestRun& on_gpu) {
   const Check* failure = on_gpu.result.first_failure();
   return on_gpu.exit.succeeded() && (failure == nullptr || failure->kind != Kind::build);
+}
+
+// Only a GPU's gate needs them, so it pays to look for a GPU first.
+bool would_build_solutions(const Course& course, const Exercise& exercise) {
+  return !course.is_built && exercise.is_timed &&
+         std::ranges::any_of(solutions_of(course.root, exercise), [&](const fs::path& solution) {
+           return !fs::exists(course.build_dir / module_target(exercise, solution));
+         });
 }
 
 // The simulator sees races that a GPU lets pass, and a leak fills its small memory sooner.
@@ -73,15 +84,19 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
   };
   if (backend == Backend::sim) return run_on(Backend::sim).result;
 
+  const auto simulate_because = [&](const std::string& no_gpu) {
+    Result simulated = run_on(Backend::sim).result;
+    simulated.why_no_gpu = no_gpu;
+    return simulated;
+  };
+  if (!backend && answer.can_run() && would_build_solutions(course, exercise)) {
+    if (const std::optional<std::string> reason = why_no_gpu(course)) return simulate_because(*reason);
+  }
+
   TestRun on_gpu = run_on(Backend::gpu);
   Result& result = on_gpu.result;
   if (!answer.can_run()) return result;
-  if (result.device.empty()) {
-    if (backend == Backend::gpu) return result;
-    Result simulated = run_on(Backend::sim).result;
-    simulated.why_no_gpu = result.why_no_gpu;
-    return simulated;
-  }
+  if (result.device.empty()) return backend ? result : simulate_because(result.why_no_gpu);
 
   if (!is_worth_simulating(on_gpu)) return result;
   // The simulator repeats most checks, and its counts may turn out to be only advice.

@@ -8,8 +8,8 @@
 
 namespace kernelcraft {
 
-std::optional<std::string> probe_gpu(const Course& course, Capability needed,
-                                     const std::optional<std::string>& gpu) {
+std::optional<std::string> why_no_gpu(const Course& course, Capability needed,
+                                      const std::optional<std::string>& gpu) {
   build_targets(course, {"gpu-probe"});
   Command command{.arguments = {course.build_dir / "gpu-probe"},
                   .environment = course.runtime_environment(),
@@ -20,6 +20,11 @@ std::optional<std::string> probe_gpu(const Course& course, Capability needed,
   if (probe.succeeded()) return std::nullopt;
   if (probe.code == 77) return std::string(trim(probe.output));
   throw CourseError("The GPU does not work. " + probe.output);
+}
+
+std::optional<std::string> probe_gpu(const Course& course, Capability needed) {
+  const std::optional<std::string> reason = why_no_gpu(course, needed);
+  return reason ? std::optional("No kernel can run: " + *reason + ".") : std::nullopt;
 }
 
 }  // namespace kernelcraft
