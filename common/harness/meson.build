@@ -42,6 +42,7 @@ harness_library = shared_library(
   link_whole: [base_library, model_library, ptx_library],
   include_directories: common_include,
   dependencies: [catch2_dep, cudart_dep, dl_dep, fmt_dep, threads_dep],
+  override_options: ['optimization=1'],  # its loops over buffers gain nothing from more
 )
 harness_dep = declare_dependency(
   link_with: harness_library,

@@ -87,7 +87,8 @@ ensure_configured() {
 # build_target TARGET LABEL: is silent if there is nothing to do. Needs ensure_configured.
 build_target() {
   [[ $(ninja -C "$BUILD" -n "$1" 2>&1) == *'no work to do'* ]] && return
-  NINJA_STATUS='[%f/%t] ' run_logged "$2" "$STATE/build.log" ninja -C "$BUILD" "$1" && return
+  # Ninja would start more jobs than there are cores, and these are large and never wait.
+  NINJA_STATUS='[%f/%t] ' run_logged "$2" "$STATE/build.log" ninja -C "$BUILD" -j "$(nproc)" "$1" && return
   show_log "$STATE/build.log"
   return 1
 }
