@@ -1,4 +1,5 @@
-// Proves that code built here runs on this GPU. With no GPU to use, it prints why and exits with 77.
+// Proves that code built here runs on this GPU. With no GPU to use, it prints why and exits
+// with 77.
 
 #include <cstdio>
 

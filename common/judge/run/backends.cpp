@@ -90,7 +90,8 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
     return simulated;
   };
   if (!backend && answer.can_run() && would_build_solutions(course, exercise)) {
-    if (const std::optional<std::string> reason = why_no_gpu(course)) return simulate_because(*reason);
+    if (const std::optional<std::string> reason = why_no_gpu(course))
+      return simulate_because(*reason);
   }
 
   TestRun on_gpu = run_on(Backend::gpu);
