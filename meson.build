@@ -60,6 +60,8 @@ if not toml_dep.found()
   toml_dep = cli11_dep.partial_dependency(compile_args: true)
   cpp.has_header('toml++/toml.h', dependencies: toml_dep, required: true)
 endif
+# With its default of 256, values that each have a long dotted key could overflow the stack.
+toml_dep = declare_dependency(dependencies: toml_dep, compile_args: '-DTOML_MAX_NESTED_VALUES=16')
 
 # For code that takes far longer to optimise than it ever runs.
 unoptimised = ['optimization=0']

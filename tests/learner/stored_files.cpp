@@ -97,6 +97,20 @@ TEST_CASE_METHOD(SmallCourse, "a broken manifest names the file, the line and th
   }
 }
 
+TEST_CASE_METHOD(SmallCourse, "a manifest that is nested too deeply is refused") {
+  const auto repeated = [](const std::string& text, std::size_t times) {
+    return replace_all(std::string(times, '*'), "*", text);
+  };
+  const std::string longest_key = repeated("a.", 1000) + "a";
+  for (const std::string& toml :
+       {repeated("a.", 100'000) + "a = 1", "[" + repeated("a.", 100'000) + "a]",
+        "a = " + repeated("[", 100'000), "a = " + repeated("{a = ", 100'000),
+        "a = [\n" + repeated("{" + longest_key + " = [\n", 100) + repeated("]}", 100) + "]"}) {
+    write_file(manifest, toml);
+    CHECK_THAT(error_of([&] { find_exercise(root, "sum"); }), says("nested"));
+  }
+}
+
 TEST_CASE_METHOD(SmallCourse, "a manifest states what an exercise needs, allows and forbids") {
   write_file(exercise.folder / "library.cu", "");
   const std::string toml = sample("exercise.toml") +

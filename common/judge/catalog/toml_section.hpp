@@ -111,9 +111,29 @@ class Section {
   const toml::table& table_;
 };
 
+// toml++ limits the nesting of values. Each dot in a key nests one more table, and there it would
+// recurse until the stack overflows.
+inline void refuse_deep_keys(const fs::path& path, std::string_view text) {
+  constexpr int kMostDots = 1000;
+  int line = 1, dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    } else if (letter == '.' && ++dots > kMostDots) {
+      throw CourseError(
+          fmt::format("{}:{}: a line may have at most {} dots, so that no key is "
+                      "nested too deeply.",
+                      path.string(), line, kMostDots));
+    }
+  }
+}
+
 inline toml::table parse_toml(const fs::path& path) {
+  const std::string text = normalize_text(read_file(path));
+  refuse_deep_keys(path, text);
   try {
-    return toml::parse(normalize_text(read_file(path)), path.string());
+    return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
     reject(error.source(), error.description());
   }
