@@ -40,6 +40,13 @@ test_launcher_says_what_to_read_and_edit_before_it_builds() {
   expect_exactly 'my course/workspace/vector-add.cu' mine
 }
 
+test_launcher_does_not_call_an_interrupted_build_broken() {
+  touch ninja-is-interrupted
+  capture env --default-signal=INT "$COURSE/course" list
+  expect_status 130
+  expect_not_in stderr error
+}
+
 test_launcher_keeps_conda_flags_out() {
   course 0 LDFLAGS=-Wl,-O2 CXXFLAGS=-march=nocona NVCC_PREPEND_FLAGS=-ccbin=other
   expect_not_in meson-environment FLAGS

@@ -58,7 +58,7 @@ examine_driver() {
 
 examine_gpus() {
   local i description
-  ((${#gpu_archs[@]})) || finding note GPU 'None found. Answers are compiled, but checks that need a GPU are skipped.'
+  ((${#gpu_archs[@]})) || finding note GPU 'None found. Answers run on the simulator, and checks that need a GPU are skipped.'
   for i in "${!gpu_archs[@]}"; do
     description="${gpu_names[i]}, compute capability $(dotted_arch "${gpu_archs[i]}")"
     if ((gpu_archs[i] < OLDEST_ARCH)); then

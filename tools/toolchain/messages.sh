@@ -41,6 +41,8 @@ run_logged() {
   local label=$1 log=$2
   shift 2
   : >"$log"
+  # Ninja and Meson answer Ctrl-C with an exit status, which would read as a failure of theirs.
+  trap 'trap - INT; say "" Stopped.; kill -INT "$BASHPID"' INT
   if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
     "$@" </dev/null 2>&1 | draw_progress "$label" "$log"
     return "${PIPESTATUS[0]}"
