@@ -126,7 +126,8 @@ class Watcher {
   void check() {
     checked_ = "";  // so that an error below is not repeated without end
     starter_ = content_of(exercise_.starter());
-    if (is_smart_terminal(STDOUT_FILENO)) show("\x1b[H\x1b[2J");
+    // Before the first check, the screen may hold warnings that will not be given again.
+    if (std::exchange(has_drawn_, true) && is_smart_terminal(STDOUT_FILENO)) show("\x1b[H\x1b[2J");
     checked_ = content_of(context_.workspace.open(exercise_)).value_or("");
     show(render_introduction(context_, exercise_));
 
@@ -193,6 +194,7 @@ class Watcher {
   std::optional<std::string> checked_;  // the content that the verdict on screen is about
   std::optional<std::string> starter_;
   std::optional<Backend> next_is_wanted_on_;
+  bool has_drawn_ = false;
 };
 
 }  // namespace

@@ -151,6 +151,16 @@ TEST_CASE_METHOD(Learner, "watch mode checks every kind of save") {
   CHECK(terminal.is_in_line_mode());
 }
 
+TEST_CASE_METHOD(Learner, "watch mode leaves the warnings of its start on the screen") {
+  write_file(answer, source_with_undefined("mine"));
+  write_file(home / "my work/progress.json", "{");
+  const std::string clear_screen = "[2J";
+  Terminal terminal(*this, {});
+  CHECK_THAT(terminal.await(kKeys), says("progress.json is damaged") && !says(clear_screen));
+  terminal.press("r");
+  CHECK_THAT(terminal.await(kKeys), says(clear_screen));
+}
+
 TEST_CASE_METHOD(Learner, "watch mode answers its keys, and no others") {
   write_file(answer, source_with_undefined("mine"));
   write_file(home / "my work/host-program.cu", source_with_undefined("mine"));
