@@ -4,6 +4,7 @@
 
 #include "helpers.hpp"
 #include "learner/selftest/expectation.hpp"
+#include "learner/selftest/suites.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -43,6 +44,20 @@ TEST_CASE_METHOD(Author, "a stored mistake is its base with each edit made in tu
   CHECK(all[4].text == "\n 2 ;\n");
   CHECK((all[4].fails == Kind::safety && all[4].phrase == "race" && all[4].needs_all_sizes));
   CHECK(all[4].on_simulator == "correctness: wrong");
+}
+
+TEST_CASE_METHOD(Author, "a mistake that no longer fits fails alone, and right answers remain") {
+  write_file(mistakes_file(root, exercise), "schema = 1\n" + kEntry + as_toml({"gone", ""}));
+  Course course;
+  course.root = root;
+  Tally tally(Style(false), [](std::string_view) {});
+  static std::vector<std::string> offered;
+  compile_known_answers({course, {exercise}, tally}, [](const KnownAnswer& known) {
+    offered.push_back(known.expected.source.filename());
+    return false;
+  });
+  CHECK(offered == std::vector<std::string>{"sum.cu", "other.cu"});
+  CHECK(tally.summary() == "Failed: wrong answers of sum\n0 passed, 1 failed, 0 skipped\n");
 }
 
 TEST_CASE_METHOD(Author, "any replacement survives being printed and pasted") {

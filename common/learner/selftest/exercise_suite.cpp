@@ -64,13 +64,27 @@ void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& e
 
 bool is_any(const KnownAnswer&) { return true; }
 
+// Wrong answers quote the solutions, so an edit to a solution can make them unreadable. That is
+// one failure, and the right answers are still judged.
+std::vector<Expectation> readable_expectations(const SuiteContext& context,
+                                               const Exercise& exercise) try {
+  return expectations_for(context.course.root, exercise);
+} catch (const CourseError& error) {
+  context.tally.add("wrong answers of " + exercise.id, {Status::failed, error.what()});
+  std::vector<Expectation> right;
+  for (const Base& base : right_answers_of(context.course.root, exercise)) {
+    right.push_back({base.source});
+  }
+  return right;
+}
+
 std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
                                             bool (*is_wanted)(const KnownAnswer&)) {
   const fs::path& root = context.course.root;
   std::vector<KnownAnswer> known_answers;
   for (const Exercise& exercise : context.exercises) {
     if (skips_for_lack_of_parts(context, exercise)) continue;
-    std::vector<Expectation> answers = expectations_for(root, exercise);
+    std::vector<Expectation> answers = readable_expectations(context, exercise);
     if (!context.takes_all_wrong_answers) keep_two_wrong_answers(answers, exercise);
     for (const Expectation& expected : answers) {
       KnownAnswer known{&exercise, expected, expected.source.lexically_relative(root)};
