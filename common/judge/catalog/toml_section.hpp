@@ -115,16 +115,14 @@ class Section {
 // recurse until the stack overflows.
 inline void refuse_deep_keys(const fs::path& path, std::string_view text) {
   constexpr int kMostDots = 1000;
-  int line = 1, dots = 0;
-  for (const char letter : text) {
-    if (letter == '\n') {
-      ++line;
-      dots = 0;
-    } else if (letter == '.' && ++dots > kMostDots) {
+  int number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    ++number;
+    if (std::ranges::count(line, '.') > kMostDots) {
       throw CourseError(
           fmt::format("{}:{}: a line may have at most {} dots, so that no key is "
                       "nested too deeply.",
-                      path.string(), line, kMostDots));
+                      path.string(), number, kMostDots));
     }
   }
 }

@@ -64,8 +64,8 @@ void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& e
 
 bool is_any(const KnownAnswer&) { return true; }
 
-// Wrong answers quote the solutions, so an edit to a solution can make them unreadable. That is
-// one failure, and the right answers are still judged.
+// Wrong answers quote the solutions, so an edit to a solution can make them unreadable. Each
+// suite that asks for them counts a failure, and still judges the right answers.
 std::vector<Expectation> readable_expectations(const SuiteContext& context,
                                                const Exercise& exercise) try {
   return expectations_for(context.course.root, exercise);
