@@ -38,7 +38,7 @@ class Parser {
       unit_.files[index] = in_.expect(Kind::String, "a file name");
       while (in_.accept(',')) in_.take();
     } else if (in_.accept_directive("section")) {
-      in_.skip_past('}');
+      section();
     } else if (in_.accept_directive("pragma") || in_.accept_directive("alias")) {
       in_.skip_past(';');
     } else {
@@ -49,11 +49,21 @@ class Parser {
   void target() {
     do {
       const std::string_view word = name();
+      unit_.is_debuggable |= word == "debug";
       if (word.starts_with("sm_")) {
         std::from_chars(word.data() + 3, word.data() + word.size(), unit_.architecture);
         unit_.is_specific = word.ends_with('a');
       }
     } while (in_.accept(','));
+  }
+
+  void section() {
+    const std::string_view title = in_.take().text;
+    const std::string_view::iterator start = in_.peek().text.end();
+    in_.expect('{');
+    while (!in_.at('}') && !in_.at(Kind::End)) in_.take();
+    unit_.sections[title] = {start, in_.peek().text.begin()};
+    in_.expect('}');
   }
 
   void definition() {

@@ -109,10 +109,13 @@ struct Function {
 /// One translation unit. Functions that are only declared are left out.
 struct Unit {
   int architecture = 0;
-  bool is_specific = false;  ///< The target ends in 'a', and runs on that architecture alone.
+  bool is_specific = false;    ///< The target ends in 'a', and runs on that architecture alone.
+  bool is_debuggable = false;  ///< It was compiled with -G.
   std::vector<Function> functions;
   std::vector<Variable> variables;
   std::map<u32, std::string_view> files;
+  /// What stands between the braces of each .section, by a name such as "debug_info".
+  std::map<std::string_view, std::string_view> sections;
 };
 
 /// Throws Unsupported, naming the line of the PTX, if the text cannot be read.

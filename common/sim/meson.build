@@ -179,17 +179,15 @@ sim_stubs = static_library('sim-stubs', sim_exports[0], override_options: unopti
 # The optimised code comes first, so that the linker takes its copies of inline functions.
 # -Bsymbolic keeps calls between API functions away from anything that interposes them. With its
 # own copy of libstdc++, the library loads into programs that another compiler built.
-sim_library = shared_library(
-  'cudart',
-  sim_hot_sources,
-  kwargs: sim_options,
-  gnu_symbol_visibility: 'hidden',
-  link_whole: [sim_cold, sim_stubs],
-  link_with: ptx_library,
-  link_args: [sim_exports[1].full_path(), '-Wl,-Bsymbolic,-z,nodelete', cpp.get_supported_link_arguments('-static-libstdc++')],
-  link_depends: sim_exports[1],
-  soversion: sim_cuda_major,
-)
+sim_linking = {
+  'gnu_symbol_visibility': 'hidden',
+  'link_whole': [sim_cold, sim_stubs],
+  'link_with': ptx_library,
+  'link_args': [sim_exports[1].full_path(), '-Wl,-Bsymbolic,-z,nodelete', cpp.get_supported_link_arguments('-static-libstdc++')],
+  'link_depends': sim_exports[1],
+  'soversion': sim_cuda_major,
+}
+sim_library = shared_library('cudart', sim_hot_sources, kwargs: sim_options + sim_linking)
 
 # The same library is the driver. The loader sees that both names are one file, and loads it once.
 run_command('ln', '-sfn', fs.name(sim_library.full_path()), meson.current_build_dir() / 'libcuda.so.1', check: true)

@@ -5,6 +5,7 @@
 
 #include "sim/decode/decoder.hpp"
 #include "sim/program/analysis.hpp"
+#include "sim/program/origin.hpp"
 
 namespace sim {
 namespace {
@@ -42,6 +43,23 @@ void RoutineBuilder::build() {
   classify_communication(routine_, kernel_.kernel());
   mark_struct_copies(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
+  if (unit_.is_debuggable) keep_origin(std::move(first_instruction));
+}
+
+void RoutineBuilder::keep_origin(std::vector<u32> first_instruction) {
+  Origin origin{&unit_, &function_, std::move(first_instruction), {}, {}};
+  for (const auto& [key, slot] : slots_) {
+    const ptx::Variable& variable = function_.variables[key.first];
+    origin.registers.try_emplace(
+        variable.numbered == 0 ? text(variable.name) : text(variable.name, key.second), slot);
+  }
+  scope_ = 0;
+  for (const auto& [name, index] : function_.scopes.front().variables) {
+    if (function_.variables[index].space == Space::Register) continue;
+    if (const auto place = find_place(name))
+      origin.variables[text(name)] = {place->space, place->offset};
+  }
+  routine_.origin = std::make_shared<const Origin>(std::move(origin));
 }
 
 void RoutineBuilder::lay_out_frame() {

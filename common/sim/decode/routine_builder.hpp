@@ -47,6 +47,7 @@ class RoutineBuilder {
   void lay_out_frame();
   Instruction blank_instruction() const;
   void decode(const ptx::Statement& statement);
+  void keep_origin(std::vector<u32> first_instruction);
 
   KernelBuilder& kernel_;
   const ptx::Unit& unit_;

@@ -29,6 +29,8 @@ bool has_wrappers(std::string_view path) { return path.ends_with("_intrinsics.cu
 
 }  // namespace
 
+bool is_users_file(std::string_view path) { return !is_toolkit(path) && !has_wrappers(path); }
+
 std::vector<Attribution> attribute_locations(const ptx::Function& function, const ptx::Unit& unit,
                                              Report& report) {
   std::vector<Attribution> result;
@@ -42,11 +44,14 @@ std::vector<Attribution> attribute_locations(const ptx::Function& function, cons
     }
     const std::string_view path = file->second;
     Attribution here = location.inlined_at < 0 ? Attribution{} : result[location.inlined_at];
-    const bool in_toolkit = is_toolkit(path);
-    if ((!in_toolkit && !has_wrappers(path)) || here.site == 0) {
+    const bool is_borrowed = !is_users_file(path);
+    // With -G nothing says where code was inlined, but the line of its call comes before it.
+    if (unit.is_debuggable && is_borrowed && !result.empty()) here = result.back();
+    if (!is_borrowed || here.site == 0) {
       here.site = report.site_id(
           {std::filesystem::path(path).lexically_normal().string(), location.position.line});
-      here.in_toolkit = in_toolkit;
+      // A wrapper that is called, as all are with -G, leaves the line to its caller.
+      here.in_toolkit = unit.is_debuggable ? is_borrowed : is_toolkit(path);
     }
     here.in_library |= is_library(path);
     result.push_back(here);

@@ -13,6 +13,9 @@ struct Attribution {
   bool in_library = false;
 };
 
+/// False for the headers of the toolkit and the system, and for those that only wrap instructions.
+bool is_users_file(std::string_view path);
+
 /// For each of the function's locations, the innermost line that is the user's own.
 std::vector<Attribution> attribute_locations(const ptx::Function& function, const ptx::Unit& unit,
                                              Report& report);

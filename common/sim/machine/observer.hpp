@@ -50,6 +50,8 @@ class Observer {
 
   virtual void block_started(Block&) {}
   virtual void block_ended(Block&) {}
+  /// All work is dropped, as after a fault. The blocks that were running are gone without ending.
+  virtual void work_dropped() {}
 
   /// Whether executing() is wanted. It costs a call for every instruction.
   virtual bool follows_instructions() const { return false; }

@@ -223,6 +223,7 @@ void Scheduler::give_up() {
 }
 
 void Scheduler::abandon(cudaError_t error) {
+  device_.observers.tell(&Observer::work_dropped);
   device_.sticky_error = error;
   device_.report.schedule = nullptr;
   device_.timeline.forget_open_grids();

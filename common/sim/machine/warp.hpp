@@ -27,6 +27,8 @@ class Warp {
   /// interrupted by the schedule.
   void run();
   bool can_run() const { return !ready_.empty(); }
+  /// The lanes that could run, other than those that are running.
+  const std::vector<Path>& ready() const { return ready_; }
 
   const Row& row(Slot slot) const { return row(*frame, slot); }
   const Row& row(const Frame& of, Slot slot) const {

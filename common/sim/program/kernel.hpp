@@ -3,6 +3,7 @@
 
 #include <any>
 #include <deque>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,7 @@ class Module;
 class Warp;
 struct Collective;
 struct Instruction;
+struct Origin;
 struct Routine;
 
 /// A register of the current frame or, with kConstantSlot set, an entry of Kernel::constants.
@@ -124,6 +126,7 @@ struct Routine {
   u32 slot_count = kFirstFreeSlot;
   u32 frame_bytes = 0;
   bool has_tested_loads = false;
+  std::shared_ptr<const Origin> origin;  ///< Null unless it was compiled with -G.
 };
 
 /// Shared addresses below this are kept for the system, as on recent GPUs.

@@ -171,6 +171,7 @@ void Report::add(Finding finding) {
     });
   }
   findings_.push_back(std::move(finding));
+  if (on_finding) on_finding(findings_.back());
 }
 
 void Report::add(LaunchRecord launch) {

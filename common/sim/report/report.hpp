@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -129,6 +130,8 @@ class Report {
 
   /// The name of the schedule that findings come from now, unless that is the usual one.
   const char* schedule = nullptr;
+  /// Told of each finding that is kept, while the machine is still in the state that caused it.
+  std::function<void(const Finding&)> on_finding;
 
  private:
   using FindingKey = std::tuple<FindingKind, SiteId, SiteId>;
