@@ -14,6 +14,7 @@ harness_library = shared_library(
   'buffers/wrong_cells.cpp',
   'checks/calls.cpp',
   'checks/catch_cases.cpp',
+  'checks/choice.cpp',
   'checks/efficiency.cpp',
   'checks/exhibits.cpp',
   'checks/implementation.cpp',

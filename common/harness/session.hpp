@@ -42,6 +42,7 @@ struct Session {
   std::optional<Speed> speed;              // measured by the check that is running
   std::optional<std::string> why_skipped;  // by the check that is running
   bool is_in_large_case = false;
+  bool is_in_trial = false;                   // answer_to() is running
   std::optional<std::string> lack_of_memory;  // that ended the case which is running
   bool answer_has_stream = false;  // the call that is being made was to a function that takes one
   std::uint64_t keys_drawn = 0;

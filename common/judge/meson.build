@@ -24,6 +24,7 @@ judge_library = static_library(
   'run/demo_picture.cpp',
   'run/gpu_probe.cpp',
   'run/judge.cpp',
+  'run/printout.cpp',
   'run/referee.cpp',
   'run/simulator.cpp',
   'run/transcript.cpp',

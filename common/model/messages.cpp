@@ -16,8 +16,8 @@ KERNELCRAFT_JSON_FIELDS(ReferenceSpeedups, plain, fastest)
 KERNELCRAFT_JSON_FIELDS(Capability, number, is_exact)
 KERNELCRAFT_JSON_FIELDS(Plan, purpose, backend, token, seed, capability, all_sizes, exercise_folder,
                         answer, baseline, references, peer, min_speedup, calibration, repeats,
-                        observes, has_newer_feature, only_case, exhibits)
-KERNELCRAFT_JSON_FIELDS(Event, type, text, checks, observation)
+                        observes, has_newer_feature, only_case, only_size, marks_calls, exhibits)
+KERNELCRAFT_JSON_FIELDS(Event, type, text, checks, observation, stands_alone)
 
 std::string encode(const Plan& plan) { return json_line(plan); }
 

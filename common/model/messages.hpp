@@ -19,6 +19,12 @@ namespace kernelcraft {
 // The variable that names the file holding a test process's plan.
 inline constexpr const char* kPlanVariable = "KERNELCRAFT_PLAN";
 
+// What a test process prints before each call of the answer, if its plan says so.
+inline constexpr std::string_view kCallMark =
+    "\x1e"
+    "call"
+    "\x1f";
+
 enum class Purpose {
   check,            // every check
   bench,            // the speed check alone, with every contender's output verified
@@ -59,15 +65,19 @@ struct Plan {
   int repeats = 1;
   bool observes = false;  // an Observation is wanted
   std::string only_case;  // if it is not empty, the other test cases are left out
-  std::string exhibits;   // a folder for the answer's outputs, if a referee is to see them
+  std::string only_size;  // likewise the other problems of that case, by their shapes
+  bool marks_calls = false;
+  std::string exhibits;  // a folder for the answer's outputs, if a referee is to see them
 };
 
 struct Event {
   enum class Type {
+    chosen,    // `text` is the whole name of the one case
     planned,   // `checks` will be run on the device named by `text`
     no_gpu,    // none can be used, as `text` explains
     calling,   // the answer is being called on the shape in `text`
     returned,  // it has returned, and the device is idle
+    faulted,   // that call has shown a fault
     finished,  // `checks` holds the verdict of the next of them
     observed,  // `observation` holds what all of them showed
     leaked,    // the answer has used up the memory, as `text` explains, and the test ends
@@ -77,6 +87,7 @@ struct Event {
   std::string text{};
   std::vector<Check> checks{};
   Observation observation{};
+  bool stands_alone = false;  // the call can be made without the others of its case
 };
 
 std::string encode(const Plan& plan);

@@ -10,8 +10,9 @@ Status Result::status() const {
     return check.kind == Kind::correctness && check.needs_review;
   };
   if (std::ranges::any_of(checks, leaves_doubt)) return Status::skipped;
-  const auto proves_right = [](const Check& check) {
-    return check.kind == Kind::correctness && check.status == Status::passed;
+  const auto proves_right = [&](const Check& check) {
+    return check.status == Status::passed &&
+           (only_case.empty() ? check.kind == Kind::correctness : check.name == only_case);
   };
   return std::ranges::any_of(checks, proves_right) ? Status::passed : Status::skipped;
 }
@@ -29,7 +30,8 @@ const Speed* Result::speed() const {
 }
 
 bool Result::earns_gold() const {
-  return status() == Status::passed && speed() != nullptr && speed()->earns_gold();
+  return only_case.empty() && status() == Status::passed && speed() != nullptr &&
+         speed()->earns_gold();
 }
 
 bool Result::was_gated() const { return speed() != nullptr && speed()->required; }

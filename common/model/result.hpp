@@ -10,6 +10,13 @@
 
 namespace kernelcraft {
 
+// The call of the answer in which a failure showed.
+struct FailedCall {
+  std::string test_case;  // empty for the file's start-up code
+  std::string size;
+  bool stands_alone = false;  // it can be made without the other sizes of its case
+};
+
 // The verdict on one answer. Every renderer works from this alone.
 struct Result {
   std::string exercise;
@@ -19,12 +26,16 @@ struct Result {
   std::string why_no_gpu{};  // where one was looked for, and none was found
   std::uint64_t seed = 0;
   std::vector<Check> checks{};
-  std::string output{};  // what the answer printed
+  std::string only_case{};  // if this is the verdict on one case, and not on the exercise
+  std::string only_size{};
+  std::optional<FailedCall> failed_call{};
+  std::string output{};  // what the answer printed: in that call, if there is one
   std::string repeat_command{};
+  std::string case_command{};                     // repeats the failed call alone
   Observation observation{};                      // empty unless it was asked for
   std::optional<std::string> doubt_about_time{};  // where the runner's own clock disagrees
 
-  // Passed means that no check failed and that correctness was really checked.
+  // Passed means that no check failed and that correctness was really checked, or the one case.
   Status status() const;
 
   const Check* first_failure() const;

@@ -31,6 +31,7 @@ void note_simulation(const Problem& problem) {
   seen.last_call = take_sim_report();
   std::vector<std::string> findings = seen.last_call.findings;
   findings.resize(std::min(findings.size(), kMostFindings));
+  if (!findings.empty()) seen.send({Event::Type::faulted});
   if (!seen.sim_findings && !findings.empty()) {
     seen.sim_findings = fmt::format("With {}:\n{}", problem.shape(), join(findings, "\n\n"));
   }
@@ -67,7 +68,12 @@ void observe_last_call(const Problem& problem) {
 }
 
 InAnswer::InAnswer(const std::string& shape) {
-  session().send({Event::Type::calling, shape});
+  const Session& seen = session();
+  if (seen.plan.marks_calls) {
+    fmt::print("{}", kCallMark);
+    std::fflush(stdout);
+  }
+  seen.send({.type = Event::Type::calling, .text = shape, .stands_alone = seen.is_in_trial});
   note_call_begun();
 }
 
@@ -117,6 +123,7 @@ Fault call_renewed(Problem& problem) {
   end_call_in(session().answer_has_stream ? gpu().stream : nullptr);
   const Fault left_behind = settle();
   note_simulation(problem);
+  if (left_behind || thrown) session().send({Event::Type::faulted});
   return left_behind ? left_behind : thrown;
 }
 
@@ -128,11 +135,14 @@ Fault call_answer(Problem& problem) {
 Fault inspect_answer(const Problem& problem) {
   Session& seen = session();
   ++seen.inspected_calls;
+  const std::pair known(seen.stray_write, seen.changed_input);
   for (const Buffer* buffer : problem.buffers()) {
     if (!seen.stray_write) seen.stray_write = on_shape(problem, buffer->stray_write());
     if (!seen.changed_input) seen.changed_input = on_shape(problem, buffer->changed_input());
   }
   Fault fault = verify_what_is_known(problem);
+  if (fault || known != std::pair(seen.stray_write, seen.changed_input))
+    seen.send({Event::Type::faulted});
   // A test may compare an output and then accept it all the same.
   const auto& mismatch = seen.last_mismatch;
   if (fault && !seen.observed.wrong && mismatch && contains(*fault, mismatch->fault)) {

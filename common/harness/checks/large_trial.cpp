@@ -68,6 +68,7 @@ Testimony* testimony = nullptr;
 [[noreturn]] void stop_early() {
   if (const cudaError_t error = cudaPeekAtLastError(); error != cudaSuccess) {
     testimony->fault.set(explain_answer_error(error));
+    session().send({Event::Type::faulted});
   }
   session().send({Event::Type::returned});
   end_copy();
@@ -86,6 +87,7 @@ Testimony* testimony = nullptr;
     for (const Buffer* buffer : problem.buffers()) {
       if (!fault) fault = buffer->unread_part();
     }
+    if (fault) session().send({Event::Type::faulted});
     testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
     testimony->fault.set(fault ? fault : inspect_answer(problem));
   } catch (const std::exception& error) {

@@ -12,6 +12,7 @@
 #include "harness/buffers/buffer.hpp"
 #include "harness/calls.hpp"
 #include "harness/checks/catch_cases.hpp"
+#include "harness/checks/choice.hpp"
 #include "harness/checks/exhibits.hpp"
 #include "harness/checks/large_trial.hpp"
 #include "harness/gpu.hpp"
@@ -99,8 +100,10 @@ void run_as_check(const TestCase& test_case, Check& check) {
     return skip(check, kEarlierFailure);
   }
 
-  begin_exhibits(test_case.name, is_refereed(test_case));
-  check = test_case.is_large ? run_large_case(test_case) : run_case(test_case);
+  check = run_at_chosen_size(test_case, [&] {
+    begin_exhibits(test_case.name, is_refereed(test_case));
+    return test_case.is_large ? run_large_case(test_case) : run_case(test_case);
+  });
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
   check.counts = std::exchange(seen.counted, std::nullopt);
@@ -113,7 +116,7 @@ void run_as_check(const TestCase& test_case, Check& check) {
       check.status == Status::failed && check.kind != Kind::speed && check.kind != Kind::efficiency;
 }
 
-// Reports what the calls so far have shown. TestOutcome nothing is a pass only if they all ran.
+// Reports what the calls so far have shown. Finding nothing is a pass only if they all ran.
 Step summary_step(Kind kind, const char* name, const Fault& fault, const std::size_t& calls) {
   return {{kind, name}, [&fault, &calls](Check& check) {
             if (!fault && is_obstructed(check)) return;
@@ -155,10 +158,8 @@ std::vector<Step> referees_steps(const std::vector<TestCase>& cases) {
 std::vector<Step> plan_steps() {
   const Session& seen = session();
   const bool is_sanitized = seen.plan.purpose == Purpose::sanitize;
-  std::vector<TestCase> cases = declared_cases();
-  std::erase_if(cases, [&](const TestCase& each) {
-    return !seen.plan.only_case.empty() && each.name != seen.plan.only_case;
-  });
+  const std::vector<TestCase> cases = chosen_cases();
+  if (!seen.plan.only_case.empty()) seen.send({Event::Type::chosen, cases.front().name});
   if (seen.plan.purpose == Purpose::referee) return referees_steps(cases);
 
   std::vector<Step> steps{loading_step()};

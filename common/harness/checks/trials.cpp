@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "harness/buffers/buffer.hpp"
 #include "harness/calls.hpp"
+#include "harness/checks/choice.hpp"
 #include "harness/checks/exhibits.hpp"
 #include "harness/checks/large_trial.hpp"
 #include "harness/runtime_watch.hpp"
@@ -98,30 +99,37 @@ Fault try_against(const Adversary& adversary, Problem& problem) {
   return cause;
 }
 
+Fault try_thoroughly(Problem& problem, const Exhibit& exhibit) {
+  if (needs_ration(problem)) return try_with_ration(problem);
+  Fault fault = try_once(problem);
+  if (!fault) exhibit.save();
+  if (fault || std::ranges::any_of(problem.buffers(), &Buffer::is_huge)) return fault;
+
+  const Communication communication = session().last_call.communication();
+  if (communication == Communication::none) {
+    fault = try_once(problem);
+    if (fault) *fault += kOnlyTheSecondCall;
+    return fault;
+  }
+  for (const Adversary& adversary : kAdversaries) {
+    fault = try_against(adversary, problem);
+    if (fault || communication != Communication::handshakes) break;
+  }
+  return fault;
+}
+
 }  // namespace
 
 Outcome answer_to(Problem&& problem) {
   profile_and_exit_if_asked(problem);
   const Exhibit exhibit(problem);
   if (session().plan.purpose == Purpose::referee) return {exhibit.judge()};
-  if (needs_ration(problem)) return {on_shape(problem, try_with_ration(problem))};
-  Fault fault = try_once(problem);
-  if (!fault) exhibit.save();
-  if (fault || std::ranges::any_of(problem.buffers(), &Buffer::is_huge)) {
-    return {on_shape(problem, fault)};
-  }
-
-  const Communication communication = session().last_call.communication();
-  if (communication == Communication::none) {
-    fault = try_once(problem);
-    if (fault) *fault += kOnlyTheSecondCall;
-    return {on_shape(problem, fault)};
-  }
-  for (const Adversary& adversary : kAdversaries) {
-    fault = try_against(adversary, problem);
-    if (fault || communication != Communication::handshakes) break;
-  }
-  return {on_shape(problem, fault)};
+  if (is_passed_over(problem)) return {};
+  session().is_in_trial = true;
+  const Fault fault = on_shape(problem, try_thoroughly(problem, exhibit));
+  session().is_in_trial = false;
+  note_outcome(fault);
+  return {fault};
 }
 
 Outcome gpu_use_on(Problem&& problem) {

@@ -53,6 +53,7 @@ void settle_skipped_check(Result& on_gpu, const Check& simulated) {
 
 void add_simulated_checks(Result& on_gpu, const Result& simulated) {
   const bool was_gated = on_gpu.was_gated();
+  const bool had_failed = on_gpu.first_failure() != nullptr;
   const Check* sim_failure = simulated.first_failure();
   for (Check check : simulated.checks) {
     if (check.kind == Kind::build || check.kind == Kind::correctness) {
@@ -71,6 +72,10 @@ void add_simulated_checks(Result& on_gpu, const Result& simulated) {
     on_gpu.checks.push_back(std::move(check));
   }
   std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);
+  if (!had_failed && on_gpu.first_failure() != nullptr) {
+    on_gpu.failed_call = simulated.failed_call;
+    on_gpu.output = simulated.output;
+  }
   // The counts are the simulator's, but the wrong outputs are those that the verdict speaks of.
   on_gpu.observation.problem = simulated.observation.problem;
   on_gpu.observation.lines = simulated.observation.lines;

@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/printout.hpp"
 #include "judge/run/referee.hpp"
 #include "judge/run/simulator.hpp"
 #include "judge/run/transcript.hpp"
@@ -35,6 +37,8 @@ Plan prepare(const Course& course, const Exercise& exercise, const Answer& answe
   plan.exercise_folder = fs::absolute(exercise.folder);
   plan.observes = judging.observes;
   plan.only_case = judging.only_case;
+  plan.only_size = judging.only_size;
+  plan.marks_calls = judging.tool.empty() && !judging.attached;
   plan.repeats = judging.repeats;
   plan.answer = answer.compilation.output();
   plan.min_speedup = exercise.min_speedup;
@@ -65,8 +69,8 @@ Seconds call_limit(const Exercise& exercise, const Judging& judging) {
 }
 
 Exit run_process(const Course& course, const Exercise& exercise, const Answer& answer,
-                 const Judging& judging, Plan plan, const fs::path& folder,
-                 Transcript& transcript) {
+                 const Judging& judging, Plan plan, const fs::path& folder, Transcript& transcript,
+                 Printout& printout) {
   plan.token = fmt::format("{:08x}{:08x}{:08x}", fresh_seed(), fresh_seed(), fresh_seed());
   if (judging.is_refereed) plan.exhibits = folder / kExhibits;
   write_file(folder / "plan.json", encode(plan));
@@ -86,6 +90,7 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
   }
   command.environment.insert(judging.environment.begin(), judging.environment.end());
   command.environment[kPlanVariable] = folder / "plan.json";
+  command.on_output = [&](std::string_view text) { printout.add(text); };
   command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
     const std::optional<Event> event = decode_event(line, plan.token);
     if (!event) return std::nullopt;
@@ -107,8 +112,9 @@ std::vector<Check> call_referee(const Course& course, const Exercise& exercise,
   std::error_code removed_by_the_answer;
   fs::rename(answers_folder / kExhibits, folder.path() / kExhibits, removed_by_the_answer);
   Transcript transcript(call_limit(exercise, judging));
+  Printout unused;
   return transcript.conclude(
-      run_process(course, exercise, answer, judging, plan, folder.path(), transcript));
+      run_process(course, exercise, answer, judging, plan, folder.path(), transcript, unused));
 }
 
 }  // namespace
@@ -132,13 +138,17 @@ TestRun run_test(const Course& course, const Exercise& exercise, const Answer& a
   const TempDir folder;
   if (judging.is_refereed) fs::create_directory(folder.path() / kExhibits);
   Transcript transcript(call_limit(exercise, judging));
-  const Exit exit = run_process(course, exercise, answer, judging, plan, folder.path(), transcript);
+  Printout printout;
+  const Exit exit =
+      run_process(course, exercise, answer, judging, plan, folder.path(), transcript, printout);
   if (judging.purpose == Purpose::profile || judging.purpose == Purpose::profile_counted)
     return {result, exit};
 
   result.device = transcript.device();
   result.why_no_gpu = transcript.why_no_gpu();
-  result.output = exit.output;
+  result.only_case = transcript.only_case();
+  result.only_size = judging.only_size;
+  result.output = replace_all(exit.output, kCallMark, "");
   result.observation = transcript.observation();
   if (exit.passed_limit) {
     result.checks.push_back(
@@ -158,6 +168,11 @@ TestRun run_test(const Course& course, const Exercise& exercise, const Answer& a
     }
   }
   std::ranges::stable_sort(result.checks, {}, &Check::kind);
+  const Check* failure = result.first_failure();
+  if (const auto call = failure != nullptr ? transcript.call_behind(*failure) : std::nullopt) {
+    result.failed_call = call->first;
+    if (plan.marks_calls) result.output = printout.of_call(call->second);
+  }
   return {result, exit};
 }
 

@@ -26,7 +26,8 @@ struct Judging {
   std::vector<std::string> tool{};  // a profiler or a sanitizer to run the test under
   bool attached = false;            // the tool prints straight to the terminal
   std::map<std::string, std::string> environment{};
-  std::string only_case{};
+  std::string only_case{};                    // its name, or a part that no other name has
+  std::string only_size{};                    // of that case
   bool is_refereed = false;                   // see harness/checks/exhibits.hpp
   bool is_built = false;                      // the caller has built all that the test needs
   std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer

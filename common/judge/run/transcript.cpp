@@ -1,5 +1,6 @@
 #include "judge/run/transcript.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -32,6 +33,9 @@ std::string describe_crash(int signal) {
 
 Seconds Transcript::record(const Event& event) {
   switch (event.type) {
+    case Event::Type::chosen:
+      only_case_ = event.text;
+      break;
     case Event::Type::planned:
       device_ = event.text;
       checks_ = event.checks;
@@ -42,12 +46,17 @@ Seconds Transcript::record(const Event& event) {
       break;
     case Event::Type::calling:
       running_shape_ = event.text;
+      if (finished_ < checks_.size())
+        history_.push_back({finished_, event.text, event.stands_alone});
       called_ = std::chrono::steady_clock::now();
       return call_limit_;
     case Event::Type::returned:
       if (running_shape_)
         calls_[*running_shape_].emplace_back(std::chrono::steady_clock::now() - called_);
       running_shape_.reset();
+      break;
+    case Event::Type::faulted:
+      if (!history_.empty()) history_.back().is_faulty = true;
       break;
     case Event::Type::finished:
       if (finished_ < checks_.size() && !event.checks.empty())
@@ -68,6 +77,29 @@ Seconds Transcript::record(const Event& event) {
 
 std::vector<Seconds> Transcript::calls_on(const std::string& shape) const {
   return calls_.contains(shape) ? calls_.at(shape) : std::vector<Seconds>();
+}
+
+std::optional<std::pair<FailedCall, std::size_t>> Transcript::call_behind(
+    const Check& failure) const {
+  std::optional<std::size_t> last_own, last_own_faulty;
+  for (std::size_t i = 0; i < history_.size(); ++i) {
+    if (checks_[history_[i].check].name != failure.name) continue;
+    last_own = i;
+    const bool never_returned = running_shape_ && i + 1 == history_.size();
+    if (history_[i].is_faulty || never_returned) last_own_faulty = i;
+  }
+  // A check that makes no calls sums up the others, and reports the first fault that they showed.
+  const std::size_t first_faulty =
+      std::ranges::find_if(history_, &Call::is_faulty) - history_.begin();
+  const std::size_t index = last_own_faulty.value_or(last_own.value_or(first_faulty));
+  if (index == history_.size()) return std::nullopt;
+
+  const Call& call = history_[index];
+  const Check& maker = checks_[call.check];
+  const bool shows_it_alone =
+      call.stands_alone && maker.kind == Kind::correctness && (last_own_faulty || !last_own);
+  // The first check loads the answer, and is no test case.
+  return {{{call.check == 0 ? "" : maker.name, call.shape, shows_it_alone}, index}};
 }
 
 std::string Transcript::cause_of(const Exit& exit) const {

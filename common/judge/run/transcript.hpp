@@ -6,6 +6,7 @@
 
 #include "base/process.hpp"
 #include "model/messages.hpp"
+#include "model/result.hpp"
 
 namespace kernelcraft {
 
@@ -22,6 +23,7 @@ class Transcript {
 
   const std::string& device() const { return device_; }
   const std::string& why_no_gpu() const { return why_no_gpu_; }
+  const std::string& only_case() const { return only_case_; }
   const Observation& observation() const { return observation_; }
 
   // How long each call on this shape took by our own clock, the harness's part in it included.
@@ -31,13 +33,25 @@ class Transcript {
   // CourseError where the machine or the course was at fault.
   std::vector<Check> conclude(const Exit& exit) const;
 
+  // The call that shows why this check failed, and how many calls came before it.
+  std::optional<std::pair<FailedCall, std::size_t>> call_behind(const Check& failure) const;
+
  private:
+  struct Call {
+    std::size_t check;  // that made it
+    std::string shape;
+    bool stands_alone;
+    bool is_faulty = false;
+  };
+
   std::string cause_of(const Exit& exit) const;
 
   Seconds call_limit_;
   std::string device_;
   std::string why_no_gpu_;
+  std::string only_case_;
   std::vector<Check> checks_;
+  std::vector<Call> history_;
   Observation observation_;
   std::size_t finished_ = 0;
   std::optional<std::string> running_shape_;

@@ -51,6 +51,8 @@ struct Checking {
   std::optional<Backend> backend{};  // empty: the GPU if there is one
   std::optional<std::uint64_t> seed{};
   bool all_sizes = false;
+  std::string only_case{};  // empty: the whole exercise
+  std::string only_size{};
 };
 
 struct RunRequest {

@@ -41,6 +41,11 @@ std::string repeat_command(const Context& context, const AnswerChoice& choice,
   return fmt::format("{} --seed {}", command, result.seed);
 }
 
+std::string case_options(const std::string& test_case, const std::string& size) {
+  if (test_case.empty()) return "";
+  return " --case " + shell_quote(test_case) + (size.empty() ? "" : " --size " + shell_quote(size));
+}
+
 // The starter is often the baseline, so an edit to it must not move the gate.
 std::optional<Compilation> undo_starter_edit(const Context& context, const Exercise& exercise) {
   if (!starter_was_edited(context.course.root, exercise)) return std::nullopt;
@@ -113,6 +118,8 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   std::ranges::for_each(answer.checks, show_finished);
 
   Judging judging{.observes = choice.is_learners_own(), .all_sizes = checking.all_sizes};
+  judging.only_case = checking.only_case;
+  judging.only_size = checking.only_size;
   judging.on_check = show_finished;
   if (checking.seed) judging.seed = *checking.seed;
   const std::optional<Compilation> baseline = undo_starter_edit(context, exercise);
@@ -121,7 +128,13 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   Result result = judge_fully(context.course, exercise, answer, checking.backend, judging);
   result.repeat_command = repeat_command(context, choice, result);
   if (checking.all_sizes) result.repeat_command += " --all-sizes";
-  if (choice.is_learners_own()) record(context, result, source);
+  if (const auto& call = result.failed_call; call && !call->test_case.empty()) {
+    result.case_command =
+        result.repeat_command + case_options(call->test_case, call->stands_alone ? call->size : "");
+  }
+  result.repeat_command += case_options(checking.only_case, checking.only_size);
+  // One case says nothing about the exercise.
+  if (choice.is_learners_own() && checking.only_case.empty()) record(context, result, source);
   return result;
 }
 

@@ -28,6 +28,8 @@ struct Options {
   std::string program;
   std::string backend;
   std::string tool;
+  std::string only_case;
+  std::string only_size;
   bool json = false;
   bool counts = false;
   bool sass = false;
@@ -63,6 +65,15 @@ void add_answer_choice(CLI::App& command, Options& options) {
   solution->excludes(starter);
 }
 
+void add_case_choice(CLI::App& command, Options& options) {
+  const auto is_named = [](const std::string& name) { return name.empty() ? "It is empty." : ""; };
+  auto* only_case =
+      command.add_option("--case", options.only_case, "Run one test case, by a part of its name")
+          ->check(is_named);
+  command.add_option("--size", options.only_size, "Run it at one size, such as 'n = 1000'")
+      ->needs(only_case);
+}
+
 void add_backend(CLI::App& command, Options& options) {
   command
       .add_option("--backend", options.backend,
@@ -91,14 +102,16 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
            o);
 
   CLI::App& check = add("check", "Check one answer", [&] {
-    return check_command(context, o.choice, {o.chosen_backend(), parse_seed(o.seed), o.all_sizes},
-                         o.json);
+    return check_command(
+        context, o.choice,
+        {o.chosen_backend(), parse_seed(o.seed), o.all_sizes, o.only_case, o.only_size}, o.json);
   });
   add_answer_choice(check, o);
   add_backend(check, o);
   check.add_option("--seed", o.seed, "Repeat the inputs of an earlier run");
   check.add_flag("--all-sizes", o.all_sizes,
                  "Simulate large problems whole, with every check. It takes minutes");
+  add_case_choice(check, o);
   add_json(check, o);
 
   add_id(add("hint", "Show the next hint", [&] { return hint_command(context, o.choice.id); }), o);

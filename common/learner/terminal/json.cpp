@@ -9,6 +9,8 @@ constexpr std::size_t kOutputBytes = 16 << 10;
 
 std::string device_name(const std::string& device) { return device.empty() ? "none" : device; }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 void add_marks(Json& entry, const Speed& speed) {
   entry["required"] = speed.required ? Json(*speed.required) : Json();
   entry["gold"] = speed.gold ? Json(*speed.gold) : Json();
@@ -81,7 +83,9 @@ std::string result_json(const Result& result) {
                         {"needs_review", result.needs_review()},
                         {"checks", checks},
                         {"output", result.output.substr(0, kOutputBytes)},
-                        {"repeat", result.repeat_command}});
+                        {"repeat", result.repeat_command},
+                        {"case", text_or_null(result.only_case)},
+                        {"repeat_case", text_or_null(result.case_command)}});
 }
 
 std::string list_json(const std::vector<Exercise>& exercises, Standings standings) {

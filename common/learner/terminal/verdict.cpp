@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kDetailIndent = 8;
 constexpr std::size_t kOutputLines = 20;
+constexpr std::size_t kOutputLinesOfOneCase = 1000;
 
 std::string render_timing(const Timing& timing) {
   return fmt::format("{} ms (median of {}, spread {:.0f}%)", figure(timing.ms), timing.samples,
@@ -35,24 +36,34 @@ std::string render_speed(const Speed& speed) {
   return text;
 }
 
-std::string render_output(const std::string& output) {
-  const std::vector<std::string_view> lines = split_lines(output);
+std::string render_output(const Result& result) {
+  const std::vector<std::string_view> lines = split_lines(result.output);
+  const std::size_t most = result.only_case.empty() ? kOutputLines : kOutputLinesOfOneCase;
   std::string text = "\nYour code printed:\n";
-  for (std::size_t i = 0; i < std::min(lines.size(), kOutputLines); ++i) {
+  if (const auto& call = result.failed_call; call && !call->test_case.empty())
+    text = fmt::format("\nYour code printed, in the call with {}:\n", printable(call->size));
+  for (std::size_t i = 0; i < std::min(lines.size(), most); ++i) {
     text += indented(printable(lines[i].substr(0, 200)), 2);
   }
-  if (lines.size() > kOutputLines) text += "  ... and more\n";
+  if (lines.size() > most) text += "  ... and more\n";
   return text;
 }
 
 std::string render_conclusion(const Result& result, const Style& style) {
   const Status status = result.status();
   if (status == Status::failed) {
-    return fmt::format("{} Repeat this run: {}", style.of(status, "Failed."),
-                       result.repeat_command);
+    std::string text =
+        fmt::format("{} Repeat this run: {}", style.of(status, "Failed."), result.repeat_command);
+    if (!result.case_command.empty() && result.only_case.empty())
+      text += "\nRun only what failed: " + printable(result.case_command);
+    return text;
   }
   if (status == Status::skipped) {
     return style.of(status, "Not checked.") + " It compiles, but it could not be run here.";
+  }
+  if (!result.only_case.empty()) {
+    return style.of(status, result.only_size.empty() ? "This case passes." : "This size passes.") +
+           " Check without --case to pass the exercise.";
   }
   if (result.earns_gold()) return style.of(status, "Passed, with ") + style.gold("gold.");
   const auto skipped = std::ranges::count_if(result.checks, [](const Check& check) {
@@ -90,7 +101,7 @@ std::string render_verdict(const Result& result, const Style& style) {
     if (is_news) text += indented(printable(check.message), kDetailIndent);
     if (check.speed) text += indented(render_speed(*check.speed), kDetailIndent);
   }
-  if (!result.output.empty()) text += render_output(result.output);
+  if (!result.output.empty()) text += render_output(result);
   return text + "\n" + render_conclusion(result, style) + "\n";
 }
 
