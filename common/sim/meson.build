@@ -161,6 +161,7 @@ sim_cold = static_library(
   'runtime/file_access.cpp',
   'runtime/graph.cpp',
   'runtime/host_access.cpp',
+  'runtime/library_calls.cpp',
   'runtime/memory_pools.cpp',
   'runtime/nvrtc_cubins.cpp',
   'runtime/page_watch.cpp',
@@ -193,3 +194,5 @@ sim_library = shared_library('cudart', sim_hot_sources, kwargs: sim_options + si
 run_command('ln', '-sfn', fs.name(sim_library.full_path()), meson.current_build_dir() / 'libcuda.so.1', check: true)
 
 alias_target('simulator', sim_library)
+
+subdir('libraries')

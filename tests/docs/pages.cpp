@@ -7,7 +7,7 @@
 #include "base/parallel.hpp"
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
-#include "judge/compile/nvcc.hpp"
+#include "judge/compile/program.hpp"
 #include "learner/selftest/expectation.hpp"
 #include "markdown.hpp"
 
@@ -52,7 +52,7 @@ std::string complaints_about(const Page& page) {
              "#include <cuda_runtime.h>\n#include <cstddef>\n#include <cstdint>\n"
              "#include <cstdio>\n" +
                  page.cuda + (contains(page.cuda, "int main(") ? "" : "int main() {}\n"));
-  const Compilation program = compile_program(Course::in(kBuildDir), folder.path() / "page.cu");
+  const Compilation program = compile_program(Course::in(kBuildDir), {{folder.path() / "page.cu"}});
   return program.succeeded ? program.diagnostics : "It does not compile.\n" + program.diagnostics;
 }
 
@@ -103,7 +103,7 @@ TEST_CASE("the lessons' own programs compile without warnings") {
     if (!chapter.is_directory()) continue;
     for (const auto& file : fs::directory_iterator(chapter)) {
       if (file.path().extension() != ".cu") continue;
-      const Compilation program = compile_program(Course::in(kBuildDir), file);
+      const Compilation program = compile_program(Course::in(kBuildDir), {{file}});
       CAPTURE(file.path(), program.diagnostics);
       CHECK((program.succeeded && program.diagnostics.empty()));
       ++programs;

@@ -14,6 +14,11 @@ declare -gA CUDA_PINS=(
   ['cuda-nvdisasm 12.9']='==12.9.88' ['cuda-nvdisasm 13.0']='==13.0.85'
   ['cuda-nvrtc-dev 12.9']='==12.9.86' ['cuda-nvrtc-dev 13.0']='==13.0.88'
   ['libcublas-dev 12.9']='==12.9.1.4' ['libcublas-dev 13.0']='==13.1.0.3'
+  ['cuda-nvtx-dev 12.9']='==12.9.79' ['cuda-nvtx-dev 13.0']='==13.0.85'
+  ['cuda-profiler-api 12.9']='==12.9.79' ['cuda-profiler-api 13.0']='==13.0.85'
+  ['libcufft-dev 12.9']='==11.4.1.4' ['libcufft-dev 13.0']='==12.0.0.61'
+  ['libcurand-dev 12.9']='==10.3.10.19' ['libcurand-dev 13.0']='==10.4.0.35'
+  ['libcusolver-dev 12.9']='==11.7.5.82' ['libcusolver-dev 13.0']='==12.0.4.66'
   ['libcusparse-dev 12.9']='==12.5.10.65' ['libcusparse-dev 13.0']='==12.6.3.3'
   ['libnpp-dev 12.9']='==12.4.1.87' ['libnpp-dev 13.0']='==13.0.1.2'
 )

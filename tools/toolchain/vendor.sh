@@ -2,7 +2,7 @@
 # Parts of the toolkit that few commands need. Some are larger than the compiler, so each is fetched
 # on first use, and linked into one folder of the build.
 
-vendor_libraries() { sed -n 's/^\([a-z]*\)|.*/\1/p' "$LIBRARY_LIST"; }
+vendor_libraries() { sed -n 's/^\([a-z_]*\)|.*/\1/p' "$LIBRARY_LIST"; }
 
 # fetch_vendor_part NAME CUDA_VERSION FOLDER
 fetch_vendor_part() {
@@ -23,4 +23,11 @@ fetch_vendor_part() {
 
 vendor_folder() { echo "$BUILD/vendor-$cuda_version"; }
 
-has_vendor_library() { [[ -f $cuda_prefix/include/$1.h || -f $(vendor_folder)/include/$1.h ]]; }
+has_vendor_library() {
+  local header=$1.h
+  case $1 in
+    cusolver) header=cusolverDn.h ;;
+    nvtx) header=nvtx3/nvToolsExt.h ;;
+  esac
+  [[ -f $cuda_prefix/include/$header || -f $(vendor_folder)/include/$header ]]
+}

@@ -68,6 +68,7 @@ void Examiner::prepare(const fs::path& out, const std::string& tests_digest) {
     for_test_.push_back(course_.build_dir / folder);
   }
   targets.emplace_back(kSimulatorTarget);
+  std::ranges::move(stand_in_targets(exercise_.libraries), std::back_inserter(targets));
   build_targets(course_, targets);
   if (!gpus_.empty() && exercise_.is_timed) calibrate(out, tests_digest);
 

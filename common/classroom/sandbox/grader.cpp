@@ -212,6 +212,7 @@ void build_for_grading(const Course& course, const Assignment& assignment) {
     const Exercise& exercise = each.exercise;
     require_parts(course, exercise.libraries);
     require_parts(course, exercise.programs);
+    std::ranges::move(stand_in_targets(exercise.libraries), std::back_inserter(targets));
     std::ranges::move(Examiner::targets_for(exercise), std::back_inserter(targets));
     if (!exercise.is_timed) continue;
     for (const fs::path& solution : solutions_of(course.root, exercise))

@@ -13,6 +13,7 @@
 #include "base/terminal.hpp"
 #include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
+#include "judge/compile/vendor.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -56,6 +57,14 @@ std::string test_target(const Exercise& exercise) {
 
 std::string module_target(const Exercise& exercise, const fs::path& source) {
   return fmt::format("chapters/{}--{}.so", exercise.id, source.stem().string());
+}
+
+std::vector<std::string> stand_in_targets(const std::vector<std::string>& libraries) {
+  std::vector<std::string> targets;
+  for (const std::string& library : libraries) {
+    if (needs_device(library)) targets.push_back("simulator-" + library);
+  }
+  return targets;
 }
 
 std::vector<std::string> targets_of(const Course& course, const Exercise& exercise,

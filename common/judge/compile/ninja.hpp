@@ -12,6 +12,9 @@ namespace kernelcraft {
 std::string test_target(const Exercise& exercise);
 std::string module_target(const Exercise& exercise, const std::filesystem::path& source);
 
+// The simulator's stand-ins for those of the libraries that are closed code.
+std::vector<std::string> stand_in_targets(const std::vector<std::string>& libraries);
+
 // The exercise's own targets that a verdict on this back end needs.
 std::vector<std::string> targets_of(const Course& course, const Exercise& exercise,
                                     Backend backend);

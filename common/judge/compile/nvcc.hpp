@@ -2,6 +2,7 @@
 
 // The one place that calls nvcc on an implementation, be it a learner's or the course's own.
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,11 @@ struct Compilation {
   bool failed_to_link = false;  // device code that is missing, or is there twice
   std::string diagnostics;      // errors or warnings, with the file named as the user knows it
   std::vector<std::vector<std::string>> commands;  // that were run in the folder
+  std::map<std::string, fs::path> sources;         // by the names of their copies in the folder
 
   fs::path output() const { return folder.path() / "output"; }
 
-  // Every file that the source included, by its real path.
+  // Every file that the source of a module included, by its real path.
   std::vector<fs::path> headers() const;
   // Those that were found by a path from the source.
   std::vector<fs::path> headers_beside() const;
@@ -38,7 +40,6 @@ struct CompileOptions {
   std::vector<std::string> extra_flags{};
   std::vector<std::string> libraries{};
   bool link_vendor_libraries = false;  // those whose headers the source includes
-  bool link_driver = false;  // if it includes cuda.h. A module finds the driver when it is loaded
   bool shows_all_diagnostics = false;
   bool is_cached = false;  // a module may come from an earlier run, without most intermediate files
 };
@@ -47,8 +48,5 @@ struct CompileOptions {
 // ordinary outcome; a toolchain that does not work throws CourseError.
 Compilation compile_module(const Course& course, const Exercise& exercise, const fs::path& source,
                            CompileOptions options = {});
-
-// Makes a program of a source with a main().
-Compilation compile_program(const Course& course, const fs::path& source);
 
 }  // namespace kernelcraft

@@ -38,39 +38,58 @@ Arguments targets(const Course& course, const OptionLines& asked, std::string_vi
   return flags;
 }
 
+// Beside -gencode, nvcc takes -dlto only for a link. When compiling it is spelt code=lto_XY.
+bool respells_lto(const OptionLines& asked) {
+  return asked.has("-dlto") && !asked.chooses_targets();
+}
+
 }  // namespace
 
-std::vector<Arguments> nvcc_calls(const Course& course, const NvccJob& job) {
-  const OptionLines& asked = job.asked;
-  const Arguments first = course_flags(course, asked);
-  const Arguments linking = joined({first, targets(course, asked, "sm"), asked.options});
-  // Beside -gencode, nvcc takes -dlto only for a link. When compiling it is spelt code=lto_XY.
-  const bool respells_lto = asked.has("-dlto") && !asked.chooses_targets();
-  if (job.further_sources.empty() && !respells_lto) {
-    return {joined({linking, job.source_flags, {job.source, "-o", job.output}, job.flags})};
-  }
+std::string object_of(const std::string& source) { return fs::path(source).stem().string() + ".o"; }
 
-  Arguments compiling =
-      joined({first, targets(course, asked, respells_lto ? "lto" : "sm"), asked.options});
-  if (respells_lto) std::erase(compiling, "-dlto");
-  if (respells_lto && !asked.has("-rdc")) compiling.emplace_back("-rdc=true");  // -dlto implies it
-  std::vector<Arguments> calls;
-  Arguments objects;
-  for (const std::string& source : joined({{job.source}, job.further_sources})) {
-    objects.push_back(fs::path(source).stem().string() + ".o");
-    calls.push_back(joined({compiling,
-                            source == job.source ? job.source_flags : Arguments(),
-                            {"-c", source, "-o", objects.back()},
-                            job.flags}));
+Arguments compiling_call(const Course& course, const OptionLines& asked, const std::string& source,
+                         const Arguments& flags) {
+  const bool is_lto = respells_lto(asked);
+  Arguments options = asked.options;
+  if (is_lto) std::erase(options, "-dlto");
+  if (is_lto && !asked.has("-rdc")) options.emplace_back("-rdc=true");  // -dlto implies it
+  return joined({course_flags(course, asked),
+                 targets(course, asked, is_lto ? "lto" : "sm"),
+                 options,
+                 {"-c", source, "-o", object_of(source)},
+                 flags});
+}
+
+Arguments linking_call(const Course& course, const OptionLines& asked, const Arguments& inputs,
+                       const std::string& output, const Arguments& flags) {
+  return joined({course_flags(course, asked),
+                 targets(course, asked, "sm"),
+                 asked.options,
+                 inputs,
+                 {"-o", output},
+                 flags});
+}
+
+std::vector<Arguments> nvcc_calls(const Course& course, const NvccJob& job) {
+  if (job.further_sources.empty() && !respells_lto(job.asked)) {
+    return {linking_call(course, job.asked, joined({job.source_flags, {job.source}}), job.output,
+                         job.flags)};
   }
-  calls.push_back(joined({linking, objects, {"-o", job.output}, job.flags}));
+  std::vector<Arguments> calls{
+      compiling_call(course, job.asked, job.source, joined({job.source_flags, job.flags}))};
+  Arguments objects{object_of(job.source)};
+  for (const std::string& source : job.further_sources) {
+    calls.push_back(compiling_call(course, job.asked, source, job.flags));
+    objects.push_back(object_of(source));
+  }
+  calls.push_back(linking_call(course, job.asked, objects, job.output, job.flags));
   return calls;
 }
 
 // nvcc tells its linker to load the optimiser from nvvm/lib64, and no option changes that. Toolkits
 // that were put together from Python packages have it in lib.
-std::string nvcc_for(const Course& course, const NvccJob& job, const fs::path& folder) {
-  if (!job.asked.has("-dlto")) return course.nvcc;
+std::string nvcc_for(const Course& course, const OptionLines& asked, const fs::path& folder) {
+  if (!asked.has("-dlto")) return course.nvcc;
   const fs::path top = fs::canonical(course.cuda_bin_dir).parent_path();
   const fs::path optimiser = course.cuda_library_dir / "libnvvm.so.4";
   if (!fs::exists(top / "nvvm") || fs::exists(top / "nvvm/lib64") || !fs::exists(optimiser)) {

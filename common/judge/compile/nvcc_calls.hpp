@@ -25,8 +25,15 @@ struct NvccJob {
 // One call for a single file. Otherwise one for each file, and one that links them.
 std::vector<Arguments> nvcc_calls(const Course& course, const NvccJob& job);
 
+std::string object_of(const std::string& source);
+Arguments compiling_call(const Course& course, const OptionLines& asked, const std::string& source,
+                         const Arguments& flags);
+Arguments linking_call(const Course& course, const OptionLines& asked, const Arguments& inputs,
+                       const std::string& output, const Arguments& flags);
+
 // The nvcc to call. If the toolkit is laid out so that -dlto cannot work, this is a link to it
 // in a mended layout inside `folder`.
-std::string nvcc_for(const Course& course, const NvccJob& job, const std::filesystem::path& folder);
+std::string nvcc_for(const Course& course, const OptionLines& asked,
+                     const std::filesystem::path& folder);
 
 }  // namespace kernelcraft

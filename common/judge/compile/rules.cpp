@@ -39,7 +39,12 @@ std::string relative_to(const fs::path& path, const fs::path& folder) {
   return path.lexically_relative(fs::weakly_canonical(folder));
 }
 
-Breach forbidden_header(const Course& course, const Compilation& compilation) {
+bool is_allowed(const Library& library, const Exercise& exercise) {
+  return std::ranges::count(exercise.libraries, library.prefix) > 0;
+}
+
+Breach forbidden_header(const Course& course, const Exercise& exercise,
+                        const Compilation& compilation) {
   // Headers come in the order of inclusion, so the library named is the one that was asked for.
   for (const fs::path& header : compilation.headers()) {
     if (relative_to(header, course.root).starts_with("solutions/") ||
@@ -49,7 +54,8 @@ Breach forbidden_header(const Course& course, const Compilation& compilation) {
     std::string name = relative_to(header, course.cuda_include_dir);
     if (name.starts_with("cccl/")) name.erase(0, name.find('/') + 1);
     for (const Library& library : kLibraries) {
-      if (name.starts_with(library.prefix)) return own_kernel_wanted("includes", library);
+      if (name.starts_with(library.prefix) && !is_allowed(library, exercise))
+        return own_kernel_wanted("includes", library);
     }
   }
   return std::nullopt;
@@ -84,10 +90,11 @@ Breach foreign_header(const Exercise& exercise, const fs::path& source,
   return std::nullopt;
 }
 
-Breach forbidden_import(const std::vector<std::string>& imports) {
+Breach forbidden_import(const Exercise& exercise, const std::vector<std::string>& imports) {
   for (const std::string& symbol : imports) {
     for (const Library& library : kLibraries) {
-      if (symbol.starts_with(library.prefix)) return own_kernel_wanted("calls", library);
+      if (symbol.starts_with(library.prefix) && !is_allowed(library, exercise))
+        return own_kernel_wanted("calls", library);
     }
     if (contains(symbol, "11kernelcraft")) {
       return "The answer calls into the course's own harness, which is not there for answers.";
@@ -129,9 +136,9 @@ Breach broken_ptx_rule(const Exercise& exercise, const Compilation& compilation)
 
 Check check_rules(const Course& course, const Exercise& exercise, const fs::path& source,
                   const Compilation& compilation) {
-  Breach breach = forbidden_header(course, compilation);
+  Breach breach = forbidden_header(course, exercise, compilation);
   if (!breach) breach = foreign_header(exercise, source, compilation);
-  if (!breach) breach = forbidden_import(compilation.imports());
+  if (!breach) breach = forbidden_import(exercise, compilation.imports());
   if (!breach) breach = broken_ptx_rule(exercise, compilation);
   return {Kind::build, "follows the exercise's rules", breach ? Status::failed : Status::passed,
           breach.value_or("")};

@@ -25,31 +25,55 @@ bool can_be_fetched(const std::string& part) {
   return part == kProgram || std::ranges::count(kFetchedLibraries, part) > 0;
 }
 
-// Of `beginnings`, a regular expression, those with which the name of an included header begins.
-std::vector<std::string> includes_in(const std::string& source_text, std::string_view beginnings) {
-  const std::regex include(fmt::format(R"(^\s*#\s*include\s*[<"]({}))", beginnings));
-  std::vector<std::string> found;
-  for (const std::string_view line : split_lines(source_text)) {
-    std::match_results<std::string_view::const_iterator> match;
-    if (line.size() >= 200 || !std::regex_search(line.begin(), line.end(), match, include))
-      continue;
-    if (std::ranges::count(found, match.str(1)) == 0) found.push_back(match[1]);
-  }
-  return found;
+// The names of a library's headers and functions begin with its own.
+constexpr std::array kLinkedLibraries{"cublas", "cublasLt", "cudnn",     "cufft",    "cufftw",
+                                      "cufile", "cupti",    "curand",    "cusolver", "cusparse",
+                                      "nccl",   "npp",      "nvJitLink", "nvjpeg",   "nvrtc"};
+
+// Some parts are headers alone.
+bool is_linked(const std::string& part) { return std::ranges::count(kLinkedLibraries, part) > 0; }
+
+// The header whose presence shows that a part is there. tools/toolchain/vendor.sh knows them too.
+std::string header_of(const std::string& part) {
+  if (part == "cusolver") return "cusolverDn.h";
+  return part == "nvtx" ? "nvtx3/nvToolsExt.h" : part + ".h";
 }
 
 }  // namespace
 
-std::vector<std::string> libraries_included_by(const std::string& source_text) {
-  return includes_in(source_text, join({kFetchedLibraries.begin(), kFetchedLibraries.end()}, "|") +
-                                      "|cufft|cusolver");
+std::set<std::string> libraries_named_in(std::string_view name) {
+  std::set<std::string> libraries;
+  for (const char* library : kLinkedLibraries) {
+    if (name.starts_with(library)) libraries.insert(library);
+  }
+  return libraries;
 }
 
-bool includes_driver_api(const std::string& source_text) {
-  return !includes_in(source_text, R"(cuda\.h)").empty();
+std::optional<std::string> part_with_header(std::string_view name) {
+  if (name.starts_with("nvToolsExt")) return "nvtx";
+  for (const char* part : kFetchedLibraries) {
+    if (name.starts_with(part)) return part;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> libraries_included_by(const std::string& source_text) {
+  static const std::regex kInclude(R"(^\s*#\s*include\s*[<"]([\w.]+))");
+  std::set<std::string> found;
+  for (const std::string_view line : split_lines(source_text)) {
+    std::match_results<std::string_view::const_iterator> match;
+    if (line.size() < 200 && std::regex_search(line.begin(), line.end(), match, kInclude))
+      found.merge(libraries_named_in(match.str(1)));
+  }
+  return {found.begin(), found.end()};
+}
+
+bool needs_device(const std::string& library) {
+  return is_linked(library) && library != "nvrtc" && library != "nvJitLink";
 }
 
 std::vector<std::string> link_flags_for(const std::string& library) {
+  if (!is_linked(library)) return {};
   if (library != "npp") return {"-l" + library};
   // NPP comes in pieces, and loading one that is not used would take time.
   return {"-Xlinker=--as-needed",
@@ -80,7 +104,7 @@ std::optional<std::string> find_cuda_tool(const Course& course, const std::strin
 
 bool is_installed(const Course& course, const std::string& part) {
   if (part == kProgram) return find_cuda_tool(course, part) && find_cuda_tool(course, "nvdisasm");
-  const std::string header = part == "cusolver" ? "cusolverDn.h" : part + ".h";
+  const std::string header = header_of(part);
   return fs::exists(course.cuda_include_dir / header) ||
          fs::exists(course.vendor_prefix / "include" / header);
 }

@@ -47,6 +47,7 @@ Plan prepare(const Course& course, const Exercise& exercise, const Answer& answe
   if (needs_baseline && plan.baseline.empty()) plan.baseline = module_of(exercise.baseline());
   if (judging.backend == Backend::sim) {
     targets.emplace_back(kSimulatorTarget);
+    std::ranges::move(stand_in_targets(exercise.libraries), std::back_inserter(targets));
   } else if (judging.gates) {
     plan.calibration = *judging.gates;
   } else if (needs_baseline) {

@@ -9,6 +9,7 @@
 
 #include "judge/catalog/exercise.hpp"
 #include "judge/catalog/scaffold.hpp"
+#include "judge/compile/program.hpp"
 #include "judge/course.hpp"
 #include "learner/terminal/style.hpp"
 #include "learner/workspace/attempts.hpp"
@@ -56,7 +57,7 @@ struct Checking {
 };
 
 struct RunRequest {
-  std::string file;
+  ProgramSources sources;
   std::vector<std::string> arguments;
   std::optional<Backend> backend;
   std::optional<std::uint64_t> seed;

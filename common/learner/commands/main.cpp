@@ -25,7 +25,7 @@ struct Options {
   std::vector<std::string> passed_on;  // everything after "--"
   std::optional<std::string> seed;
   std::optional<std::string> out;
-  std::string program;
+  ProgramSources program;
   std::string backend;
   std::string tool;
   std::string only_case;
@@ -81,6 +81,13 @@ void add_backend(CLI::App& command, Options& options) {
       ->check(CLI::IsMember({"gpu", "sim"}));
 }
 
+void add_program(CLI::App& command, Options& options) {
+  command.add_option("FILE", options.program.files, "The .cu and .cpp files, one with a main()")
+      ->required();
+  command.add_option("-I", options.program.include_folders, "Look for headers in this folder too")
+      ->allow_extra_args(false);
+}
+
 void add_json(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print JSON, and nothing else");
 }
@@ -132,7 +139,7 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
     return run_command(context, {o.program, o.passed_on, o.chosen_backend(), parse_seed(o.seed),
                                  o.capability, o.counts});
   });
-  run.add_option("FILE", o.program, "A .cu file with a main()")->required();
+  add_program(run, o);
   add_backend(run, o);
   run.add_option("--seed", o.seed, "Choose the order in which the simulator runs threads");
   run.add_option("--arch", o.capability, "Compile for this compute capability, such as 86")

@@ -10,7 +10,7 @@
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/newer_features.hpp"
 #include "judge/compile/ninja.hpp"
-#include "judge/compile/nvcc.hpp"
+#include "judge/compile/program.hpp"
 #include "judge/run/demo.hpp"
 #include "judge/run/gpu_probe.hpp"
 #include "judge/run/simulator.hpp"
@@ -65,6 +65,7 @@ int launch(const Course& course, const Placement& placement, Launch program) {
 
   program.command.attached = true;
   if (!is_simulated) return status_of(run(program.command), program.name);
+  program.command.environment["KERNELCRAFT_SIM_STOP_AT_LIBRARY"] = "1";
   const auto [exit, found] =
       simulate(course, std::move(program.command), program.seed, least_capability);
   if (!found) return status_of(exit, program.name);
@@ -96,20 +97,24 @@ int run_command(const Context& context, const RunRequest& request) {
 
   // Before compiling, because the simulator may be linked as the driver.
   if (placement.is_simulated) build_targets(course, {kSimulatorTarget});
-  const auto compile = [&](const Course& target) { return compile_program(target, request.file); };
+  const auto compile = [&](const Course& target) {
+    return compile_program(target, request.sources);
+  };
   const auto [program, newer_feature] = request.capability
                                             ? FittedCompilation{compile(course)}
                                             : compile_with_newer_features(course, compile);
   if (!program.diagnostics.empty()) notify(program.diagnostics);
   if (!program.succeeded) return kExitFailed;
   if (newer_feature) placement = place_newer(course, request.backend, *newer_feature);
+  if (placement.is_simulated) build_stand_ins(course, program);
 
   Command command{.arguments = {program.output()}, .environment = course.runtime_environment()};
   command.environment[kNvccFilesVariable] = program.folder.path();
   command.arguments.insert(command.arguments.end(), request.arguments.begin(),
                            request.arguments.end());
   return launch(course, placement,
-                {request.file, std::move(command), request.seed.value_or(0), request.counts});
+                {request.sources.files.front(), std::move(command), request.seed.value_or(0),
+                 request.counts});
 }
 
 int demo_command(const Context& context, const AnswerChoice& choice, std::optional<Backend> backend,

@@ -32,6 +32,7 @@ void build_tests(const Course& course, const std::vector<KnownAnswer>& known_ans
   for (const KnownAnswer& known : known_answers) {
     const Exercise& exercise = *known.exercise;
     targets.insert(test_target(exercise));
+    for (const std::string& each : stand_in_targets(exercise.libraries)) targets.insert(each);
     if (!exercise.is_timed) continue;
     targets.insert(module_target(exercise, exercise.baseline()));
     if (!is_simulated && is_solution(known)) {

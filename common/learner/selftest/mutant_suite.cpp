@@ -91,6 +91,7 @@ Judges prepare_judges(const SuiteContext& context, std::vector<Trial>& trials) {
   std::vector<std::string> targets{kSimulatorTarget};
   for (const Exercise* exercise : exercises) {
     targets.push_back(test_target(*exercise));
+    std::ranges::move(stand_in_targets(exercise->libraries), std::back_inserter(targets));
     if (exercise->is_timed) targets.push_back(module_target(*exercise, exercise->baseline()));
   }
   build_targets(context.course, targets);

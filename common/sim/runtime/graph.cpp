@@ -7,7 +7,7 @@
 namespace sim {
 
 cudaGraphNodeType Graph::Node::type() const {
-  if (work.launch.kernel) return cudaGraphNodeTypeKernel;
+  if (work.launch.kernel || work.is_library_call) return cudaGraphNodeTypeKernel;
   if (work.copy) return cudaGraphNodeTypeMemcpy;
   if (work.is_fill) return cudaGraphNodeTypeMemset;
   if (work.action) return cudaGraphNodeTypeHost;

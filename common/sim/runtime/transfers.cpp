@@ -16,12 +16,6 @@ std::pair<u64, u64> range_of(Layout layout, Shape shape) {
   return {layout.address, static_cast<u64>(span_of(layout, shape))};
 }
 
-void announce(Device& device, Region& region, u64 address, u64 bytes, bool writes) {
-  device.observers.tell(&Observer::transferring, Transfer{device.scheduler.running(), region,
-                                                          address - region.base, bytes, writes});
-  if (!writes) region.materialize(address - region.base, bytes);
-}
-
 /// The region that holds all the rows, or null for pageable memory of the host.
 Region* region_for(const GlobalMemory& memory, Layout layout, Shape shape) {
   require(shape.height == 1 || shape.width <= layout.row_pitch, cudaErrorInvalidPitchValue);
@@ -78,6 +72,12 @@ bool on_host(const Region* region) {
 }
 
 }  // namespace
+
+void announce(Device& device, Region& region, u64 address, u64 bytes, bool writes) {
+  device.observers.tell(&Observer::transferring, Transfer{device.scheduler.running(), region,
+                                                          address - region.base, bytes, writes});
+  if (!writes) region.materialize(address - region.base, bytes);
+}
 
 Layout layout_of(cudaPitchedPtr pointer, cudaPos start) {
   const u64 slice_pitch = pointer.pitch * pointer.ysize;

@@ -24,6 +24,9 @@ Layout layout_of(cudaPitchedPtr pointer, cudaPos start = {});
 /// The same in an array. Throws ApiError unless the array has all of `shape` from there on.
 Layout layout_of(const Array& array, cudaPos start, Shape shape);
 
+/// Shows the checkers that the running task reads or writes these bytes.
+void announce(Device& device, Region& region, u64 address, u64 bytes, bool writes);
+
 // These throw ApiError if the memory is not what the arguments say.
 Work make_copy(Runtime& runtime, const cudaMemcpy3DParms* parameters, bool asynchronous);
 Work make_copy(Device& device, Layout to, Layout from, Shape shape, cudaMemcpyKind kind,

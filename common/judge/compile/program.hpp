@@ -1,0 +1,27 @@
+#pragma once
+
+// Builds a program as it comes from a book or another course, with no makefile to say what it
+// needs.
+
+#include <string>
+#include <vector>
+
+#include "judge/compile/nvcc.hpp"
+
+namespace kernelcraft {
+
+struct ProgramSources {
+  std::vector<fs::path> files;  // one of them has a main()
+  std::vector<fs::path> include_folders{};
+  // As if an option line asked for them, so that "-G" replaces the course's -lineinfo.
+  std::vector<std::string> options{};
+};
+
+// Links the toolkit's libraries whose headers the files read, and fetches those that are missing.
+// Turns on relocatable device code and OpenMP if the files need them.
+Compilation compile_program(const Course& course, const ProgramSources& sources);
+
+// Builds what the simulator puts in the place of the closed libraries that a program calls.
+void build_stand_ins(const Course& course, const Compilation& program);
+
+}  // namespace kernelcraft
