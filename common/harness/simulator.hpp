@@ -23,6 +23,9 @@ bool is_simulated();
 // What has happened since the last call.
 SimReport take_sim_report();
 
+// The call of the answer that failed last with this error, and why. Empty if that is not known.
+std::string simulated_failure(cudaError_t error);
+
 void mark_unwritten(const void* data, std::size_t bytes);
 void mark_guard(const void* data, std::size_t bytes, const std::string& buffer);
 

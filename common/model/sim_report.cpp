@@ -144,6 +144,10 @@ SimReport parse_sim_report(std::string_view json_text) {
         "{}unsupported: {}\nThis is a limit of the simulator, not a fault in your code.",
         place_prefix(limit), text(limit, "what")));
   }
+  if (const auto failure = document.find("last_failure"); failure != document.end()) {
+    report.last_failure =
+        fmt::format("{}note: {}", place_prefix(*failure), text(*failure, "message"));
+  }
   report.lines = lines_in(document.at("lines"));
   for (const Json& launch : document.at("launches")) {
     report.launches.push_back({.blocks = volume(launch.at("grid")),

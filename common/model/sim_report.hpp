@@ -52,10 +52,11 @@ struct SimReport {
     bool is_duplex = false;    // need not wait for an earlier such copy that goes the other way
   };
 
-  std::vector<std::string> findings;     // each ready to be shown, with its place and its cure
-  std::vector<std::string> notes;        // likewise: what is harmless, but worth knowing
-  std::vector<std::string> unsupported;  // likewise: what the simulator could not execute
-  std::vector<Line> lines;               // in the order of the source
+  std::vector<std::string> findings;        // each ready to be shown, with its place and its cure
+  std::vector<std::string> notes;           // likewise: what is harmless, but worth knowing
+  std::vector<std::string> unsupported;     // likewise: what the simulator could not execute
+  std::optional<std::string> last_failure;  // likewise: the latest CUDA call that failed
+  std::vector<Line> lines;                  // in the order of the source
   std::vector<Launch> launches;
   std::vector<Copy> copies;
   std::uint64_t graph_launches = 0;

@@ -13,6 +13,10 @@ extern "C" {
  * afresh. The text stays valid until the next call. docs/simulator.md gives its shape. */
 const char* kernelcraft_sim_take_report(void);
 
+/* The line, the call and the reason of the latest failure with this cudaError_t since
+ * kernelcraft_sim_begin_call, or an empty text. It stays valid until the next call. */
+const char* kernelcraft_sim_explain_error(int code);
+
 /* Makes device memory count as never written, whatever it holds. Has no effect on managed and
  * pinned memory, where the host's writes cannot be seen. */
 void kernelcraft_sim_mark_undefined(const void* pointer, size_t bytes);

@@ -33,6 +33,9 @@ sim_driver_tables = custom_target(
 
 # Contracting a * b + c would change the results of instructions.
 sim_args = ['-ffp-contract=off', '-fno-math-errno', '-DSIM_CUDA_INCLUDE_DIR="@0@"'.format(cuda_include_dir)]
+foreach tool : ['addr2line', 'objdump']
+  sim_args += '-DSIM_@0@="@1@"'.format(tool.to_upper(), find_program(tool).full_path())
+endforeach
 
 # What runs for each instruction.
 sim_hot_sources = files(
@@ -116,6 +119,7 @@ sim_cold_sources = [sim_error_table] + files(
   'decode/routine_builder.cpp',
   'decode/source_map.cpp',
   'machine/error_text.cpp',
+  'machine/launch_rules.cpp',
   'machine/model.cpp',
   'machine/request_messages.cpp',
   'memory/declarations.cpp',
@@ -149,6 +153,7 @@ sim_cold = static_library(
   'runtime/api_memory.cpp',
   'runtime/api_stream.cpp',
   'runtime/api_texture.cpp',
+  'runtime/binutils.cpp',
   'runtime/context.cpp',
   'runtime/control.cpp',
   'runtime/copy_order.cpp',
@@ -158,13 +163,17 @@ sim_cold = static_library(
   'runtime/driver_stream.cpp',
   'runtime/driver_tensor_map.cpp',
   'runtime/entry_points.cpp',
+  'runtime/failed_calls.cpp',
   'runtime/file_access.cpp',
   'runtime/graph.cpp',
   'runtime/host_access.cpp',
   'runtime/library_calls.cpp',
+  'runtime/host_stack.cpp',
   'runtime/memory_pools.cpp',
+  'runtime/missing_waits.cpp',
   'runtime/nvrtc_cubins.cpp',
   'runtime/page_watch.cpp',
+  'runtime/pointer_faults.cpp',
   'runtime/registry.cpp',
   'runtime/runtime.cpp',
   'runtime/settings.cpp',

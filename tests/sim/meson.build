@@ -17,6 +17,7 @@ sim_test_builds = [
   ['wgmma_forms-90', 'programs/wgmma_forms.cu', '90', []],
   ['ordering-90', 'programs/ordering.cu', '90', ['--keep', '--keep-dir', meson.current_build_dir()]],
   ['nested', 'programs/nested.cu', '75', ['-rdc=true']],
+  ['host_mistakes-90', 'programs/host_mistakes.cu', '90', ['-O3', '-Xcompiler=-gdwarf-4,-g1,-fno-optimize-sibling-calls']],
   ['speed', 'programs/speed.cu', '75', ['-O2']],
   ['module-1.so', 'programs/module.cu', '75', ['-DSTEP=1', '-shared', '-Xcompiler', '-fPIC']],
   ['module-2.so', 'programs/module.cu', '75', ['-DSTEP=2', '-shared', '-Xcompiler', '-fPIC', '-rdc=true']],
@@ -52,7 +53,7 @@ sim_sample_fatbin = custom_target(
 
 sim_program_tests = executable(
   'sim-program-tests',
-  ['counts_test.cpp', 'differential_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'simulated.cpp'],
+  ['counts_test.cpp', 'differential_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'mistakes_test.cpp', 'simulated.cpp'],
   cpp_args: [
     '-DPROGRAM_DIR="@0@"'.format(meson.current_build_dir()),
     '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),

@@ -22,7 +22,7 @@ link_tools() {
   ln -s "$meson" "$TOOL_LINKS/meson"
   ln -s "$ninja" "$TOOL_LINKS/ninja"
   write_pkg_config_wrapper "$pkg_config" "$TOOL_LINKS/pkg-config"
-  for name in ar nm readelf c++filt; do
+  for name in ar nm readelf c++filt addr2line objdump; do
     if path=$(find_binutil "$name"); then ln -s "$path" "$TOOL_LINKS/$name"; fi
   done
   for name in cuobjdump nvdisasm; do

@@ -77,6 +77,9 @@ nvcc_flags = [
   '--no-compress',
   '-cudart=shared',
   '-Xcompiler=-fPIC,-Wall',
+  # These let the simulator name the host's line. A call that became a jump would have none.
+  # addr2line 2.40 takes some lines of DWARF 5 for those of another file.
+  '-Xcompiler=-gdwarf-4,-g1,-fno-optimize-sibling-calls',
   '-Xlinker=--enable-new-dtags',
 ]
 nvcc_werror_flags = get_option('werror') ? ['-Werror=all-warnings', '-Xcompiler=-Werror'] : []

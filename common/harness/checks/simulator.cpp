@@ -15,6 +15,10 @@ SimReport take_sim_report() {
   return is_simulated() ? parse_sim_report(HOOK(kernelcraft_sim_take_report)()) : SimReport();
 }
 
+std::string simulated_failure(cudaError_t error) {
+  return is_simulated() ? HOOK(kernelcraft_sim_explain_error)(error) : "";
+}
+
 void mark_unwritten(const void* data, std::size_t bytes) {
   if (is_simulated()) HOOK(kernelcraft_sim_mark_undefined)(data, bytes);
 }

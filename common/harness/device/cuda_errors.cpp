@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "harness/simulator.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -18,7 +19,8 @@ std::string_view usual_reason(cudaError_t status) {
     case cudaErrorInvalidConfiguration:
     case cudaErrorInvalidValue:
       return "A launch or a runtime call was given a value that it cannot take. A launch needs at "
-             "least one block, so return early when there is no work. A block has at most 1,024 "
+             "least one block, so return early when there is no work, and see that the number of "
+             "blocks does not overflow an int. A block has at most 1,024 "
              "threads, and a grid at most 65,535 blocks in y and in z. Between <<< and >>> the "
              "number of blocks comes first. More than 48 KiB of shared memory must be asked for "
              "with cudaFuncSetAttribute. A copy takes its destination first, and its direction "
@@ -57,7 +59,9 @@ void require_cuda(cudaError_t status, std::string_view action) {
 
 std::string explain_answer_error(cudaError_t status) {
   if (is_machine_error(status)) require_cuda(status, "run the answer");
-  const std::string_view reason = usual_reason(status);
+  // The simulator knows which call it was and why. A GPU gives only the code.
+  const std::string known = simulated_failure(status);
+  const std::string_view reason = known.empty() ? usual_reason(status) : known;
   return fmt::format("CUDA reports {} ({}).{}{}", cudaGetErrorName(status),
                      cudaGetErrorString(status), reason.empty() ? "" : "\n", reason);
 }

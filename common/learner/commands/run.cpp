@@ -80,6 +80,8 @@ int launch(const Course& course, const Placement& placement, Launch program) {
   for (const std::string& finding : report.findings) notify("\n" + finding);
   for (const std::string& limit : report.unsupported) notify("\n" + limit);
   if (!report.findings.empty()) return kExitFailed;
+  // A program that checks its calls knows only the error's name.
+  if (!exit.succeeded() && report.last_failure) notify("\n" + *report.last_failure);
   return report.unsupported.empty() ? status_of(exit, program.name) : kExitSkipped;
 }
 

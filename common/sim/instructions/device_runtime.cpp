@@ -15,8 +15,10 @@ constexpr u64 kFireAndForgetStream = 4;
 constexpr u64 kFirstHandle = 0x1000;
 
 /// Sets the thread's last error. Failed launches carry their line, to be reported if ignored.
-u64 fail_with(const Call& call, cudaError_t error, bool is_launch = false) {
-  call.warp.runtime_errors[call.lane] = {static_cast<u32>(error), call.warp.site(), is_launch};
+u64 fail_with(const Call& call, cudaError_t error, bool is_launch = false,
+              std::string reason = {}) {
+  call.warp.runtime_errors[call.lane] = {static_cast<u32>(error), call.warp.site(), is_launch,
+                                         std::move(reason)};
   call.warp.has_runtime_errors = true;
   return error;
 }
@@ -66,7 +68,10 @@ u64 get_parameter_buffer(const Call& call) {
     buffer = device.memory.allocate(Region::Kind::Variable, launch.kernel->parameter_bytes + 1);
   }
   if (!buffer) {
-    fail_with(call, cudaErrorLaunchPendingCountExceeded, true);
+    fail_with(call, cudaErrorLaunchPendingCountExceeded, true,
+              text("At most ", device.limits.pending_launches,
+                   " launches may be pending. Launch fewer and larger grids, or raise "
+                   "cudaLimitDevRuntimePendingLaunchCount from the host."));
     return 0;
   }
   device.prepared_launches[buffer->base] = std::move(launch);
@@ -83,7 +88,8 @@ u64 launch_device(const Call& call) {
   launch.parameters.assign(buffer.data, buffer.data + launch.kernel->parameter_bytes);
   device.memory.release(buffer);
 
-  if (const cudaError_t error = device.model.validate(launch)) return fail_with(call, error, true);
+  if (const auto refusal = device.model.refusal_of(launch))
+    return fail_with(call, refusal->code, true, refusal->reason);
   const u64 error = enqueue(call, call.argument(1), task);
   if (error == cudaSuccess) device.record(launch, call.argument(1), true, false);
   return error;

@@ -4,18 +4,11 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
-#include <limits>
 
-#include "ptx/text.hpp"
 #include "sim/machine/timeline.hpp"
 
 namespace sim {
 namespace {
-
-constexpr u32 kMaxGridX = std::numeric_limits<i32>::max();
-constexpr u32 kMaxGridYZ = 65535;
-constexpr u32 kMaxBlockZ = 64;
-constexpr u64 kMaxThreads = u64{1} << 28;
 
 /// Registers go to warps in units of 256, within each quarter of a multiprocessor.
 u32 warps_that_registers_allow(const Kernel& kernel) {
@@ -23,17 +16,14 @@ u32 warps_that_registers_allow(const Kernel& kernel) {
   return static_cast<u32>(Model::kRegisters / 4 / per_warp * 4);
 }
 
-bool clusters_fit(const Launch& launch, u32 most_blocks) {
-  const Kernel& kernel = *launch.kernel;
-  const Dim3 cluster = launch.cluster(), &grid = launch.grid;
-  if (kernel.needs_cluster && !kernel.required_cluster && !launch.requested_cluster) return false;
-  if (kernel.required_cluster.value_or(cluster) != cluster) return false;
-  return std::max({cluster.x, cluster.y, cluster.z}) <= most_blocks && cluster.volume() != 0 &&
-         cluster.volume() <= most_blocks && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
-         grid.z % cluster.z == 0;
-}
-
 }  // namespace
+
+bool Launch::is_given(const Region& region) const {
+  for (std::size_t at = 0; at + sizeof(u64) <= parameters.size(); at += sizeof(u64)) {
+    if (region.contains(read_as<u64>(&parameters[at]), 1)) return true;
+  }
+  return false;
+}
 
 Model::Model(int capability, int multiprocessors)
     : capability(capability), multiprocessors(multiprocessors) {
@@ -79,36 +69,6 @@ u32 Model::max_cluster_blocks(const Kernel& kernel) const {
   return kernel.max_cluster_blocks == 0
              ? limit
              : static_cast<u32>(std::min<u64>(limit, kernel.max_cluster_blocks));
-}
-
-cudaError_t Model::validate(const Launch& launch) const {
-  const Kernel& kernel = *launch.kernel;
-  const Dim3 &grid = launch.grid, &block = launch.block;
-  if (grid.x > kMaxGridX || grid.y > kMaxGridYZ || grid.z > kMaxGridYZ || grid.volume() == 0 ||
-      block.x > kMaxBlockThreads || block.y > kMaxBlockThreads || block.z > kMaxBlockZ ||
-      block.volume() == 0 || block.volume() > kMaxBlockThreads) {
-    return cudaErrorInvalidConfiguration;
-  }
-  if (launch.dynamic_shared_bytes > kernel.max_dynamic_shared_bytes ||
-      (kernel.max_threads != 0 && block.volume() > kernel.max_threads) ||
-      (kernel.required_threads != 0 && block.volume() != kernel.required_threads)) {
-    return cudaErrorInvalidValue;
-  }
-  if (block.volume() > max_block_threads(kernel)) return cudaErrorLaunchOutOfResources;
-  if (!clusters_fit(launch, max_cluster_blocks(kernel))) return cudaErrorInvalidClusterSize;
-  if (launch.cooperative &&
-      grid.volume() >
-          u64{1} * multiprocessors *
-              blocks_per_multiprocessor(kernel, block.volume(), launch.dynamic_shared_bytes)) {
-    return cudaErrorCooperativeLaunchTooLarge;
-  }
-  if (runs_whole_grids &&
-      (grid.volume() > Timeline::kMaxBlocks || grid.volume() * block.volume() > kMaxThreads)) {
-    unsupported("a launch of ", kernel.name, " with ", grid.volume(), " blocks of ", block.volume(),
-                " threads; the limits are ", Timeline::kMaxBlocks, " blocks and ", kMaxThreads,
-                " threads in all");
-  }
-  return cudaSuccess;
 }
 
 std::optional<int> Model::attribute(int which) const {

@@ -13,6 +13,9 @@ struct Launch {
     return requested_cluster.value_or(kernel->required_cluster.value_or(Dim3{}));
   }
 
+  /// Whether one of the arguments points into the region.
+  bool is_given(const Region& region) const;
+
   const Kernel* kernel = nullptr;
   Dim3 grid, block;
   u64 dynamic_shared_bytes = 0;
@@ -21,17 +24,24 @@ struct Launch {
   std::optional<Dim3> requested_cluster = {};
 };
 
+/// The error that a GPU gives for a launch.
+struct Refusal {
+  cudaError_t code;
+  std::string reason;
+};
+
 struct Model {
   static constexpr int kUsualMultiprocessors = 8;
   static constexpr int kRegisters = 65536;
+  static constexpr u32 kMaxGridX = 0x7fffffff, kMaxGridYZ = 65535, kMaxBlockZ = 64;
 
   explicit Model(int capability, int multiprocessors = kUsualMultiprocessors);
 
   u32 blocks_per_multiprocessor(const Kernel& kernel, u64 threads, u64 dynamic_shared_bytes) const;
   u32 max_block_threads(const Kernel& kernel) const;
   u32 max_cluster_blocks(const Kernel& kernel) const;
-  /// The error that a GPU gives for this launch. Throws Unsupported if it is too large to simulate.
-  cudaError_t validate(const Launch& launch) const;
+  /// Throws Unsupported if the launch is too large to simulate.
+  std::optional<Refusal> refusal_of(const Launch& launch) const;
   /// Empty for an attribute that the simulator does not know.
   std::optional<int> attribute(int which) const;
 

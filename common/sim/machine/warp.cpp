@@ -158,7 +158,8 @@ void Warp::report_ignored_errors(LaneMask lanes) {
     if (!error.is_unread_launch) continue;
     device.report.add({FindingKind::FailedDeviceLaunch,
                        text("This launch failed with ", error_name(error.code),
-                            ", and the thread never asked for the error. The child did not run."),
+                            ", and the thread never asked for the error. The child did not run.",
+                            error.reason.empty() ? "" : " " + error.reason),
                        device.timeline.witness(first_thread + lane, error.site)});
   }
 }

@@ -87,6 +87,7 @@ class Warp {
     u32 code = 0;
     SiteId site = 0;
     bool is_unread_launch = false;
+    std::string reason = {};
   };
   std::array<RuntimeError, kWarpSize> runtime_errors{};
   bool has_runtime_errors = false;

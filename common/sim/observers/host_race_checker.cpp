@@ -33,7 +33,7 @@ void HostRaceChecker::note(const HostAccess& access) {
   split_at(access.address);
   split_at(end);
   entries.erase(entries.lower_bound(access.address), entries.lower_bound(end));
-  entries[access.address] = {end, last_queued_};
+  entries[access.address] = {end, last_queued_, access.code, access.writes};
 }
 
 void HostRaceChecker::forget_accesses() {
@@ -42,17 +42,25 @@ void HostRaceChecker::forget_accesses() {
   polling_tasks_.clear();
 }
 
-bool HostRaceChecker::has_later(const Entries& entries, u64 address, u64 bytes, const Task& task) {
+const HostRaceChecker::Entry* HostRaceChecker::find_later(const Entries& entries, u64 address,
+                                                          u64 bytes, const Task& task) {
   for (auto entry = entries.lower_bound(address + bytes); entry != entries.begin();) {
     if ((--entry)->second.end <= address) break;
-    if (entry->second.last_queued >= task.root_serial) return true;
+    if (entry->second.last_queued >= task.root_serial) return &entry->second;
   }
-  return false;
+  return nullptr;
 }
 
-const char* HostRaceChecker::conflict(u64 address, u64 bytes, bool writes, const Task& task) const {
-  if (has_later(writes_, address, bytes, task)) return "wrote";
-  return writes && has_later(reads_, address, bytes, task) ? "read" : nullptr;
+const HostRaceChecker::Entry* HostRaceChecker::conflict(u64 address, u64 bytes, bool writes,
+                                                        const Task& task) const {
+  if (const Entry* write = find_later(writes_, address, bytes, task)) return write;
+  return writes ? find_later(reads_, address, bytes, task) : nullptr;
+}
+
+std::string HostRaceChecker::describe(const Entry& entry) const {
+  const SiteId site = site_of(entry.code);
+  return text(entry.writes ? "wrote" : "read",
+              site == 0 ? "" : " at " + device_.report.describe(site));
 }
 
 bool HostRaceChecker::is_contended(u64 address, u64 bytes) const {
@@ -77,7 +85,7 @@ void HostRaceChecker::accessed(const Request& request, const Effect&) {
   for (const int lane : Lanes{request.lanes}) {
     const u64 address = request.addresses[lane];
     const bool loses_updates = !suits_host && is_contended(address, access.bytes);
-    const char* done =
+    const Entry* done =
         talks_to_host ? nullptr : conflict(address, access.bytes, writes, warp.block.grid.task);
     if (!loses_updates && !done) continue;
     if (!device_.report.is_new(FindingKind::HostRace, warp.site(), warp.site())) return;
@@ -87,7 +95,8 @@ void HostRaceChecker::accessed(const Request& request, const Effect&) {
              request.actor(), writes ? " writes " : " reads ", request.describe(lane),
              loses_updates
                  ? ", which threads of the host update at the same time. It is not atomic for them."
-                 : text(", which the host ", done, " after the launch, without waiting for it.")),
+                 : text(", which the host ", describe(*done),
+                        " after the launch, without waiting for it.")),
          warp.witness(request.thread_lane(lane)),
          {},
          loses_updates ? kContendedCure : ""});
@@ -108,10 +117,11 @@ void HostRaceChecker::transferring(const Transfer& transfer) {
                         {},
                         {},
                         kContendedCure});
-  } else if (const char* done = conflict(address, transfer.bytes, transfer.writes, transfer.task)) {
+  } else if (const Entry* done =
+                 conflict(address, transfer.bytes, transfer.writes, transfer.task)) {
     device_.report.add(
-        {FindingKind::HostRace,
-         text(action, ", which the host ", done, " after queueing it, without waiting for it.")});
+        {FindingKind::HostRace, text(action, ", which the host ", describe(*done),
+                                     " after queueing it, without waiting for it.")});
   }
 }
 

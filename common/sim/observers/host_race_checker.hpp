@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -11,6 +12,7 @@ namespace sim {
 struct HostAccess {
   u64 address, bytes;
   bool writes;
+  const void* code = nullptr;  ///< Just past the start of the instruction, if that is known.
 };
 
 /// Queued work runs only when the host waits. So what the host does in the meantime comes first
@@ -32,16 +34,23 @@ class HostRaceChecker : public Observer {
   /// Host code has changed them with an instruction that is not atomic.
   void report_plain_update();
 
+  /// Finds the source line of a HostAccess's code.
+  std::function<SiteId(const void*)> site_of;
+
  private:
   struct Entry {
     u64 end;
     u64 last_queued;  ///< The serial number of the last task before it.
+    const void* code;
+    bool writes;
   };
   using Entries = std::map<u64, Entry>;  ///< By address. They do not overlap.
 
-  static bool has_later(const Entries& entries, u64 address, u64 bytes, const Task& task);
+  static const Entry* find_later(const Entries& entries, u64 address, u64 bytes, const Task& task);
   /// What the host did to these bytes after queueing the task, if that conflicts. Or else null.
-  const char* conflict(u64 address, u64 bytes, bool writes, const Task& task) const;
+  const Entry* conflict(u64 address, u64 bytes, bool writes, const Task& task) const;
+  /// "wrote at main.cu:12".
+  std::string describe(const Entry& entry) const;
   bool is_contended(u64 address, u64 bytes) const;
 
   Device& device_;

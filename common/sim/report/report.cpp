@@ -78,8 +78,7 @@ Description description_of(FindingKind kind) {
               "cudaLaunchCooperativeKernel."};
     case FindingKind::FailedDeviceLaunch:
       return {"failed-device-launch",
-              "Check cudaGetLastError() after a launch. Launch fewer and larger grids, or raise "
-              "cudaLimitDevRuntimePendingLaunchCount from the host."};
+              "Check what cudaGetLastError() returns after a launch, in a kernel as on the host."};
     case FindingKind::AbsentBlock:
       return {"absent-block",
               "A block's shared memory exists only while the block runs. Call cluster.sync() "
@@ -120,6 +119,17 @@ Description description_of(FindingKind kind) {
       return {"host-race",
               "Launches and asynchronous copies only queue work. Wait for its stream or for an "
               "event before the host uses the same managed or pinned memory."};
+    case FindingKind::UncheckedError:
+      return {"unchecked-error",
+              "A call that fails does nothing, and the program runs on. Compare what each call "
+              "returns with cudaSuccess, and stop at the first error."};
+    case FindingKind::MissingWait:
+      return {"missing-wait",
+              "A launch only queues the kernel. Call cudaDeviceSynchronize() before main ends."};
+    case FindingKind::UnsetVariable:
+      return {"unset-variable",
+              "A local variable starts with whatever its register held. Give it a value where it "
+              "is declared."};
   }
   return {"", ""};
 }
@@ -170,8 +180,25 @@ void Report::add(Finding finding) {
       return old.kind == FindingKind::UninitializedRead && racing_.contains(old.where.site);
     });
   }
-  findings_.push_back(std::move(finding));
-  if (on_finding) on_finding(findings_.back());
+  // What a kernel runs into often follows from a call that failed before it, so those come first.
+  const auto is_of_call = [](const Finding& each) {
+    return each.kind == FindingKind::UncheckedError;
+  };
+  const auto place =
+      is_of_call(finding) ? std::ranges::find_if_not(findings_, is_of_call) : findings_.end();
+  const Finding& kept = *findings_.insert(place, std::move(finding));
+  if (on_finding) on_finding(kept);
+}
+
+void Report::set_provisional(std::vector<Finding> findings) {
+  provisional_ = std::move(findings);
+  for (Finding& finding : provisional_) {
+    if (finding.cure.empty()) finding.cure = description_of(finding.kind).cure;
+  }
+}
+
+void Report::confirm_provisional() {
+  for (Finding& finding : std::exchange(provisional_, {})) add(std::move(finding));
 }
 
 void Report::add(LaunchRecord launch) {
@@ -189,10 +216,11 @@ void Report::add_unsupported(const std::string& what, SiteId site) {
       text("unsupported: ", what, "\n  This is a limit of the simulator, not a bug found.\n");
 }
 
-void Report::add_note(SiteId site, const char* message) {
-  if (!notes_.try_emplace(site, message).second) return;
+void Report::add_note(SiteId site, std::string message) {
+  if (notes_.contains(site)) return;
   if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
   unread_ += text("note: ", message, "\n");
+  notes_[site] = std::move(message);
 }
 
 std::string Report::unread_text() { return std::exchange(unread_, {}); }
@@ -204,6 +232,7 @@ void Report::clear() {
   racing_.clear();
   unsupported_.clear();
   notes_.clear();
+  last_failure.reset();
   launches_.clear();
   copies_.clear();
   launch_count_ = copy_count_ = graph_launch_count_ = module_load_count_ = 0;

@@ -50,6 +50,9 @@ enum class FindingKind : u8 {
   BadRegisterCount,
   WrongStream,
   HostRace,
+  UncheckedError,
+  MissingWait,
+  UnsetVariable,
 };
 
 inline constexpr const char* kStreamCure =
@@ -115,7 +118,10 @@ class Report {
   void add(const CopyRecord& copy);
   void add_unsupported(const std::string& what, SiteId site = 0);
   /// For what is harmless as it stands, but worth knowing. One is kept for each line.
-  void add_note(SiteId site, const char* message);
+  void add_note(SiteId site, std::string message);
+  /// Findings that the program may yet take back. They are in json(), in case it crashes first.
+  void set_provisional(std::vector<Finding> findings);
+  void confirm_provisional();
   void note_graph_launch() { ++graph_launch_count_; }
   void note_module_load() { ++module_load_count_; }
   void note_timing() { timed_ = true; }
@@ -133,17 +139,24 @@ class Report {
   /// Told of each finding that is kept, while the machine is still in the state that caused it.
   std::function<void(const Finding&)> on_finding;
 
+  struct Failure {
+    SiteId site;
+    std::string message;
+  };
+  /// The latest call of the host that failed, whether or not the program looked at its error.
+  std::optional<Failure> last_failure;
+
  private:
   using FindingKey = std::tuple<FindingKind, SiteId, SiteId>;
 
   std::vector<Site> sites_;
   std::map<Site, SiteId> site_ids_;
   std::map<std::pair<SiteId, std::string>, Counters> lines_;
-  std::vector<Finding> findings_;
+  std::vector<Finding> provisional_, findings_;
   std::set<FindingKey> seen_;
   std::set<SiteId> racing_;
   std::set<std::pair<std::string, SiteId>> unsupported_;
-  std::map<SiteId, const char*> notes_;
+  std::map<SiteId, std::string> notes_;
   std::deque<LaunchRecord> launches_;
   std::deque<CopyRecord> copies_;
   u64 launch_count_ = 0;

@@ -79,7 +79,9 @@ std::string Report::json() const {
   for (const char* list : {"findings", "notes", "unsupported", "launches", "copies", "lines"}) {
     root[list] = Json::array();
   }
-  for (const Finding& finding : findings_) {
+  std::vector<Finding> findings = unsupported_.empty() ? provisional_ : std::vector<Finding>();
+  findings.insert(findings.end(), findings_.begin(), findings_.end());
+  for (const Finding& finding : findings) {
     Json& entry = root["findings"].emplace_back();
     entry["kind"] = name_of(finding.kind);
     entry["message"] = finding.message;
@@ -106,6 +108,10 @@ std::string Report::json() const {
     put_site(entry, sites_[key.first]);
     entry["kernel"] = key.second;
     put_counters(entry, counters);
+  }
+  if (last_failure) {
+    root["last_failure"]["message"] = last_failure->message;
+    put_site(root["last_failure"], sites_[last_failure->site]);
   }
   root["launch_count"] = launch_count_;
   root["copy_count"] = copy_count_;

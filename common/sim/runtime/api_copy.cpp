@@ -17,11 +17,18 @@ void queue_copy(Runtime& runtime, Work work, cudaMemcpyKind kind, MaybeStream ha
   // Pageable memory is the program's again when the call returns.
   const bool waits = !handle || (work.copy && (!work.copy->pinned || kind == cudaMemcpyHostToHost));
   const bool is_staged = handle && waits && work.copy->direction == "host-to-device"sv;
+  const bool may_be_in_flight =
+      !handle && work.copy && !work.copy->pinned && work.copy->direction == "host-to-device"sv;
+  const u64 target = work.copy ? work.transferred.front().first : 0;
   Stream& stream = runtime.streams.at(handle.value_or(nullptr));
   runtime.streams.enqueue(stream, std::move(work));
   if (!waits || stream.is_capturing()) return;
   const TaskPtr copy = stream.last;
-  if (!is_staged) return runtime.wait(copy);
+  if (!is_staged) {
+    runtime.wait(copy);
+    if (may_be_in_flight) runtime.missing_waits.uploaded(target);
+    return;
+  }
   // A driver has only put the bytes aside by now, so the call orders nothing in other streams.
   copy->may_overlap = true;
   runtime.finish(copy);
@@ -67,8 +74,14 @@ cudaError_t copy_symbol(bool to_symbol, const void* symbol, const void* other, s
     const Region& region = runtime.registry.variable(symbol);
     require(kind != cudaMemcpyHostToHost &&
                 kind != (to_symbol ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice),
-            cudaErrorInvalidMemcpyDirection);
-    require(region.contains(region.base + offset, bytes));
+            cudaErrorInvalidMemcpyDirection,
+            "The symbol is on the device, and the direction says that it is on the host.");
+    require(region.contains(region.base + offset, bytes), cudaErrorInvalidValue, region.describe(),
+            " has only ", region.size, " bytes, and the call covers ", bytes, " from offset ",
+            offset, ".",
+            region.size == sizeof(void*)
+                ? " If it is a pointer, this sets the pointer, and not what it points to."
+                : "");
     const Layout variable{region.base + offset}, memory{address_of(other)};
     queue_copy(runtime, to_symbol ? variable : memory, to_symbol ? memory : variable, {bytes}, kind,
                stream);

@@ -1,6 +1,5 @@
 // The device, its limits, and errors.
 #include <cstdio>
-#include <utility>
 
 #include "sim/runtime/runtime.hpp"
 
@@ -8,7 +7,12 @@ using namespace sim;
 
 namespace {
 
-void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
+constexpr u64 kMostStackBytes = 512 << 10;
+
+void require_device(int device) {
+  require(device == 0, cudaErrorInvalidDevice, "There is no device ", device,
+          ". Devices are numbered from 0, and the simulator presents one.");
+}
 
 /// For settings that change only speed.
 cudaError_t accept_hint() {
@@ -85,8 +89,13 @@ u64& limit_of(Runtime& runtime, cudaLimit limit) {
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return std::exchange(last_error(), cudaSuccess); }
-cudaError_t cudaPeekAtLastError() { return last_error(); }
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = Runtime::instance().tell_last_error();
+  last_error() = cudaSuccess;
+  return error;
+}
+
+cudaError_t cudaPeekAtLastError() { return Runtime::instance().tell_last_error(); }
 const char* cudaGetErrorName(cudaError_t error) { return error_name(error); }
 const char* cudaGetErrorString(cudaError_t error) { return error_description(error); }
 
@@ -155,6 +164,8 @@ cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api([&](Runtime& runtime) {
     runtime.finish(nullptr);
+    require(limit != cudaLimitStackSize || value <= kMostStackBytes, cudaErrorInvalidValue,
+            "A thread's stack can have at most ", kMostStackBytes, " bytes.");
     limit_of(runtime, limit) = value;
   });
 }

@@ -41,7 +41,10 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
       unsupported("cudaFuncSetAttribute with attribute ", static_cast<int>(attribute));
     const i64 limit = *runtime.device.model.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    require(value >= 0 && value <= limit - kernel.static_shared_bytes);
+    require(value >= 0 && value <= limit - kernel.static_shared_bytes, cudaErrorInvalidValue,
+            "It asks for ", value,
+            " bytes of dynamic shared memory, and this kernel can have at most ",
+            limit - kernel.static_shared_bytes, ".");
     kernel.max_dynamic_shared_bytes = value;
   });
 }

@@ -14,10 +14,12 @@ Work make_launch(Runtime& runtime, const void* function, dim3 grid, dim3 block, 
                 cooperative,
                 std::vector<u8>(kernel.parameter_bytes),
                 cluster};
-  const cudaError_t error = runtime.device.model.validate(launch);
-  // CUDA 13 changed this code for launches from the host only.
-  require(CUDART_VERSION < 13000 || error != cudaErrorInvalidConfiguration);
-  require(error == cudaSuccess, error);
+  if (auto refusal = runtime.device.model.refusal_of(launch)) {
+    // CUDA 13 changed this code for launches from the host only.
+    if (CUDART_VERSION >= 13000 && refusal->code == cudaErrorInvalidConfiguration)
+      refusal->code = cudaErrorInvalidValue;
+    throw ApiError{refusal->code, refusal->reason};
+  }
   require(arguments || kernel.parameters.empty());
   for (const Extent& parameter : kernel.parameters) {
     std::memcpy(launch.parameters.data() + parameter.offset, *arguments++, parameter.bytes);
@@ -42,10 +44,37 @@ struct Configuration {
   dim3 grid, block;
   std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
+  const void* return_address = nullptr;
 };
 constexpr std::size_t kMaxNesting = 16;
 thread_local std::array<Configuration, kMaxNesting> configurations;
 thread_local std::size_t nesting = 0;
+/// Of the configuration that a kernel's stub has taken, and is about to launch with.
+thread_local const void* launching_from = nullptr;
+
+/// `make` gives the work.
+template <class Make>
+cudaError_t queue_launch(const void* function, cudaStream_t handle, Make make) {
+  const void* const from = std::exchange(launching_from, nullptr);
+  return api([&](Runtime& runtime) {
+    try {
+      runtime.enqueue(handle, make(runtime));
+    } catch (ApiError& error) {
+      const std::string kernel = runtime.registry.name_at(address_of(function));
+      if (from) error.subject = kernel.empty() ? "A launch" : "The launch of " + kernel;
+      error.launched_from = from;
+      throw;
+    }
+    runtime.missing_waits.launched(runtime.streams.at(handle), from);
+  });
+}
+
+cudaError_t queue_launch(const void* function, dim3 grid, dim3 block, void** arguments,
+                         size_t shared_bytes, cudaStream_t stream, bool cooperative = false) {
+  return queue_launch(function, stream, [&](Runtime& runtime) {
+    return make_launch(runtime, function, grid, block, arguments, shared_bytes, cooperative);
+  });
+}
 
 Binary& binary_of(void** handle) { return *reinterpret_cast<Binary*>(handle); }
 
@@ -67,6 +96,7 @@ void __cudaRegisterFatBinaryEnd(void**) {}
 
 void __cudaUnregisterFatBinary(void** handle) {
   api_despite_fault([&](Runtime& runtime) {
+    runtime.missing_waits.note_unfinished();
     runtime.finish(nullptr);
     runtime.registry.remove_binary(binary_of(handle));
   });
@@ -98,7 +128,8 @@ char __cudaInitModule(void** handle) {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                      CUstream_st* stream) {
-  configurations[nesting++ % kMaxNesting] = {grid, block, shared_bytes, stream};
+  configurations[nesting++ % kMaxNesting] = {grid, block, shared_bytes, stream,
+                                             __builtin_return_address(0)};
   return 0;
 }
 
@@ -106,6 +137,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_b
                                        void* stream) {
   if (nesting == 0) return last_error() = cudaErrorMissingConfiguration;
   const Configuration& top = configurations[--nesting % kMaxNesting];
+  launching_from = top.return_address;
   *grid = top.grid;
   *block = top.block;
   *shared_bytes = top.shared_bytes;
@@ -121,32 +153,25 @@ cudaError_t __cudaGetKernel(const void** handle, const void* stub) {
 
 cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arguments,
                                size_t shared_bytes, cudaStream_t stream) {
-  return api([&](Runtime& runtime) {
-    runtime.enqueue(stream, make_launch(runtime, handle, grid, block, arguments, shared_bytes));
-  });
+  return queue_launch(handle, grid, block, arguments, shared_bytes, stream);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-  return api([&](Runtime& runtime) {
-    runtime.enqueue(stream, make_launch(runtime, function, grid, block, arguments, shared_bytes));
-  });
+  return queue_launch(function, grid, block, arguments, shared_bytes, stream);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
                                         void** arguments, size_t shared_bytes,
                                         cudaStream_t stream) {
-  return api([&](Runtime& runtime) {
-    runtime.enqueue(stream,
-                    make_launch(runtime, function, grid, block, arguments, shared_bytes, true));
-  });
+  return queue_launch(function, grid, block, arguments, shared_bytes, stream, true);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
                                 void** arguments) {
-  return api([&](Runtime& runtime) {
-    require(config != nullptr);
+  if (!config) return fail({cudaErrorInvalidValue});
+  return queue_launch(function, config->stream, [&](Runtime& runtime) {
     bool cooperative = false;
     for (unsigned index = 0; index < config->numAttrs; ++index) {
       const cudaLaunchAttribute& attribute = config->attrs[index];
@@ -154,9 +179,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
         cooperative = attribute.val.cooperative != 0;
       if (attribute.id == cudaLaunchAttributeProgrammaticEvent) unsupported("programmatic events");
     }
-    runtime.enqueue(config->stream,
-                    make_launch(runtime, function, config->gridDim, config->blockDim, arguments,
-                                config->dynamicSmemBytes, cooperative, cluster_in(*config)));
+    return make_launch(runtime, function, config->gridDim, config->blockDim, arguments,
+                       config->dynamicSmemBytes, cooperative, cluster_in(*config));
   });
 }
 

@@ -15,9 +15,9 @@ cudaError_t load_library(void** library, const void* image) {
 }
 
 cudaError_t load_library_file(void** library, const char* path) {
-  if (!path) return last_error() = cudaErrorInvalidValue;
+  if (!path) return fail({cudaErrorInvalidValue});
   const std::ifstream file(path, std::ios::binary);
-  if (!file) return last_error() = cudaErrorFileNotFound;
+  if (!file) return fail({cudaErrorFileNotFound, text("It cannot open ", path, ".")});
   std::ostringstream contents;
   contents << file.rdbuf();
   return load_library(library, contents.str().c_str());

@@ -3,6 +3,7 @@
 
 #include "ptx/text.hpp"
 #include "sim/runtime/driver.hpp"
+#include "sim/runtime/pointer_faults.hpp"
 #include "sim/runtime/runtime.hpp"
 
 using namespace sim;
@@ -19,10 +20,17 @@ constexpr u64 kBeyondAnyGpu = u64{256} << 30;
 
 cudaError_t allocate(void** pointer, Kind kind, u128 bytes, bool in_stream = false) {
   return api([&](Runtime& runtime) {
-    give(pointer, nullptr);
+    require(is_mapped_on_host(address_of(pointer)), cudaErrorInvalidValue,
+            "Its first argument points to no variable. Pass the address of the pointer that is to "
+            "be set, as in &pointer.");
+    *pointer = nullptr;
     if (bytes == 0) return;
     if (!in_stream) runtime.streams.forbid_unsafe_call();
-    require(bytes < kBeyondAnyGpu, cudaErrorMemoryAllocation);
+    require(
+        bytes < kBeyondAnyGpu, cudaErrorMemoryAllocation, "It asks for ", static_cast<i64>(bytes),
+        static_cast<i64>(bytes) < 0
+            ? " bytes, read as a signed number, so the size has overflowed an int or is negative."
+            : " bytes, which is more than any GPU has.");
     GlobalMemory& memory = runtime.device.memory;
     // Queued work may still free some.
     if (bytes > memory.bytes_free()) runtime.finish(nullptr);
@@ -43,9 +51,10 @@ cudaError_t allocate(void** pointer, Kind kind, u128 bytes, bool in_stream = fal
 Region& allocation_at(Runtime& runtime, const void* pointer, std::initializer_list<Kind> kinds,
                       cudaError_t error = cudaErrorInvalidValue) {
   Region* region = runtime.device.memory.find(address_of(pointer));
-  require(region && region->base == address_of(pointer) && region->name.empty() &&
-              std::ranges::find(kinds, region->kind) != kinds.end(),
-          error);
+  if (!region || region->base != address_of(pointer) || !region->name.empty() ||
+      std::ranges::find(kinds, region->kind) == kinds.end()) {
+    reject(error, why_not_freed(runtime, address_of(pointer)));
+  }
   return *region;
 }
 
@@ -61,15 +70,19 @@ cudaError_t release(void* pointer, std::initializer_list<Kind> kinds,
 
 Region& managed_range(Runtime& runtime, const void* pointer, size_t bytes) {
   Region* region = runtime.device.memory.find(address_of(pointer));
-  require(region && region->kind == Kind::Managed && region->contains(address_of(pointer), bytes));
+  require(region && region->kind == Kind::Managed, cudaErrorInvalidValue,
+          "The memory must come from cudaMallocManaged.");
+  if (!region->contains(address_of(pointer), bytes))
+    reject(cudaErrorInvalidValue,
+           why_not_accessible(runtime, "The memory", address_of(pointer), bytes));
   return *region;
 }
 
 cudaError_t prefetch(const void* pointer, size_t bytes, bool to_device, int device,
                      cudaStream_t stream) {
   return api([&](Runtime& runtime) {
-    require(!to_device || device == 0, cudaErrorInvalidDevice);
-    require(bytes > 0);
+    require(!to_device || device == 0, cudaErrorInvalidDevice, "There is no device ", device, ".");
+    require(bytes > 0, cudaErrorInvalidValue, "The size is 0.");
     const u64 base = managed_range(runtime, pointer, bytes).base;
     const u64 offset = address_of(pointer) - base;
     const auto move_pages = [=, &memory = runtime.device.memory] {
@@ -116,14 +129,14 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-  if (!pitch || width >= kBeyondAnyGpu) return last_error() = cudaErrorInvalidValue;
+  if (!pitch || width >= kBeyondAnyGpu) return fail({cudaErrorInvalidValue});
   *pitch = round_up(width, kPitchAlignment);
   return allocate(pointer, Kind::Device, u128{*pitch} * height);
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
   if (!pointer || extent.height >> 32 != 0 || extent.depth >> 32 != 0)
-    return last_error() = cudaErrorInvalidValue;
+    return fail({cudaErrorInvalidValue});
   pointer->xsize = extent.width;
   pointer->ysize = extent.height;
   return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width,
@@ -164,7 +177,8 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned) {
   return api([&](Runtime& runtime) {
     const Region* region = runtime.device.memory.find(address_of(on_host));
-    require(region && region->host_can_access());
+    require(region && region->host_can_access(), cudaErrorInvalidValue,
+            "The memory must be pinned: allocate it with cudaHostAlloc, or register it.");
     give(on_device, on_host);
   });
 }

@@ -86,7 +86,10 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
   return api([&](Runtime& runtime) {
     require(function != nullptr);
     runtime.has_callbacks = true;
-    runtime.enqueue(stream, {.action = [=] { function(data); }});
+    runtime.enqueue(stream, {.action = [=, &runtime] {
+                      runtime.device.flush_printed();
+                      function(data);
+                    }});
   });
 }
 
@@ -95,7 +98,10 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
   return api([&](Runtime& runtime) {
     require(function != nullptr);
     runtime.has_callbacks = true;
-    runtime.enqueue(stream, {.action = [=] { function(stream, cudaSuccess, data); }});
+    runtime.enqueue(stream, {.action = [=, &runtime] {
+                      runtime.device.flush_printed();
+                      function(stream, cudaSuccess, data);
+                    }});
   });
 }
 
@@ -111,6 +117,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
   return api([&](Runtime& runtime) {
+    runtime.missing_waits.forget_upload();
     runtime.streams.record(runtime.streams.events.at(event), runtime.streams.at(stream));
   });
 }
@@ -133,12 +140,23 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return api([&](Runtime& runtime) {
-    for (cudaEvent_t handle : {start, end}) {
+    for (const auto& [handle, role] : {std::pair{start, "first"}, {end, "second"}}) {
       const Event& event = runtime.streams.events.at(handle);
-      require(event.last && !(event.flags & cudaEventDisableTiming),
-              cudaErrorInvalidResourceHandle);
-      runtime.poll(TaskPtr(event.last));
+      require(event.last != nullptr, cudaErrorInvalidResourceHandle, "The ", role,
+              " event was never recorded.");
+      require(!(event.flags & cudaEventDisableTiming), cudaErrorInvalidResourceHandle, "The ", role,
+              " event was created with cudaEventDisableTiming.");
     }
+    // A GPU would still be busy now. The work runs all the same, since the program may ask again.
+    const TaskPtr last = runtime.streams.events.at(end).last;
+    if (follows_unfinished_work(*last)) {
+      runtime.advance(last);
+      reject(cudaErrorNotReady,
+             "The work before the second event has not finished, since cudaEventRecord only queues "
+             "the event. Call cudaEventSynchronize on it first.");
+    }
+    for (cudaEvent_t handle : {start, end})
+      runtime.poll(TaskPtr(runtime.streams.events.at(handle).last));
     give(milliseconds, kPlaceholderMilliseconds);
     runtime.device.report.note_timing();
   });

@@ -9,10 +9,15 @@
 
 namespace sim {
 
+struct ApiError;
+
 cudaError_t& last_error();
 
 /// Puts a limit of the simulator in the report, and returns the error for it.
 cudaError_t refuse(const std::string& what);
+
+/// For a call that fails before it needs the runtime. Returns the code.
+cudaError_t fail(const ApiError& error);
 
 void initialize_driver();
 bool driver_is_initialized();

@@ -34,10 +34,19 @@ const char* kernelcraft_sim_take_report() {
     runtime.stream_checker.conclude();
     runtime.device.observers.detach(runtime.stream_checker);
     runtime.page_watch.set_contended(0, 0);
+    runtime.failed_calls.conclude();
     json = runtime.device.report.json();
     runtime.device.report.clear();
   });
   return json.c_str();
+}
+
+const char* kernelcraft_sim_explain_error(int code) {
+  static std::string& explanation = *new std::string;
+  api_despite_fault([&](Runtime& runtime) {
+    explanation = runtime.failed_calls.explain(static_cast<cudaError_t>(code));
+  });
+  return explanation.c_str();
 }
 
 void kernelcraft_sim_mark_undefined(const void* pointer, size_t bytes) {
@@ -85,6 +94,7 @@ void kernelcraft_sim_set_schedule(const char* name) {
 void kernelcraft_sim_begin_call(void* stream) {
   api([&](Runtime& runtime) {
     runtime.device.observers.attach(runtime.stream_checker);
+    runtime.failed_calls.forget();
     runtime.stream_checker.begin(mark_end_of(runtime, stream));
   });
 }

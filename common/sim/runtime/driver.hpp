@@ -18,11 +18,11 @@ CUresult driver_error(cudaError_t error);
 /// Runs the body of a driver function, which may return the runtime's error or throw ApiError.
 template <class Body>
 CUresult driver_without_context(Body body) {
-  if (!driver_is_initialized()) return CUDA_ERROR_NOT_INITIALIZED;
   const cudaError_t earlier = last_error();
   const bool had_context = current_context() != nullptr;
   cudaError_t error = cudaSuccess;
   try {
+    require(driver_is_initialized(), cudaErrorInitializationError, "Call cuInit(0) first.");
     if constexpr (std::is_void_v<decltype(body())>) {
       body();
     } else {
@@ -31,7 +31,7 @@ CUresult driver_without_context(Body body) {
       if (!had_context) pop_context();
     }
   } catch (const ApiError& failure) {
-    error = failure.code;
+    error = fail(failure);
   }
   last_error() = earlier;
   return driver_error(error);
@@ -40,7 +40,8 @@ CUresult driver_without_context(Body body) {
 template <class Body>
 CUresult driver(Body body) {
   return driver_without_context([&] {
-    require(current_context() != nullptr, cudaErrorDeviceUninitialized);
+    require(current_context() != nullptr, cudaErrorDeviceUninitialized,
+            "This thread has no current context.");
     require(context_exists(current_context()), cudaErrorContextIsDestroyed);
     return body();
   });

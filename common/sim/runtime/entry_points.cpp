@@ -54,7 +54,7 @@ cudaError_t get_for_runtime(const char* name, void** function, int version,
                             cudaDriverEntryPointQueryResult* status) {
   use_some_context();
   const cudaError_t error = get_entry_point(name, function, version, status);
-  return error == cudaSuccess ? error : last_error() = error;
+  return error == cudaSuccess ? error : fail({error});
 }
 
 }  // namespace

@@ -19,11 +19,13 @@ class Handles {
 
   Object& at(Handle handle) {
     const auto found = objects.find(number_of(handle));
-    require(found != objects.end(), kInvalid);
+    if (found == objects.end()) refuse(handle);
     return found->second;
   }
 
-  void remove(Handle handle) { require(objects.erase(number_of(handle)) != 0, kInvalid); }
+  void remove(Handle handle) {
+    if (objects.erase(number_of(handle)) == 0) refuse(handle);
+  }
 
   /// Counts from 1 in order of creation.
   static u64 number_of(Handle handle) {
@@ -33,6 +35,14 @@ class Handles {
   std::map<u64, Object> objects;
 
  private:
+  [[noreturn]] void refuse(Handle handle) const {
+    const char* what = std::is_same_v<Handle, cudaStream_t>  ? "The stream"
+                       : std::is_same_v<Handle, cudaEvent_t> ? "The event"
+                                                             : "What its handle stands for";
+    const bool has_existed = number_of(handle) - 1 < last_;
+    reject(kInvalid, what, has_existed ? " has been destroyed already." : " was never created.");
+  }
+
   static constexpr u64 kFirst = 0x1000;
   static constexpr u64 kSpacing = 16;
 

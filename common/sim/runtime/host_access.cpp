@@ -9,21 +9,45 @@ namespace {
 
 struct sigaction previous_action;
 
+void report_fault(Device& device, u64 address, const void* context) {
+  const GlobalMemory& memory = device.memory;
+  if (!memory.is_device_address(address) && !memory.was_freed(address)) return;
+  const Witness where{.site = device.report.site_id(HostStack::of_fault(context).line()),
+                      .kernel = ""};
+  if (!memory.is_device_address(address)) {
+    return device.report.add({FindingKind::UseAfterFree,
+                              "Host code uses managed or pinned memory that has been freed.",
+                              where});
+  }
+  // The C library keeps the size of a block in the word before it.
+  const Region* region = memory.find(address);
+  if (!region && memory.find(address + sizeof(u64))) {
+    return device.report.add({FindingKind::DevicePointerOnHost,
+                              "Host code reads the word before a device allocation, as free and "
+                              "delete do when they are given a device pointer.",
+                              where,
+                              {},
+                              "Give what cudaMalloc returned to cudaFree."});
+  }
+  device.report.add(
+      {FindingKind::DevicePointerOnHost,
+       text("Host code uses device memory directly",
+            region ? text(": byte ", address - region->base, " of ", region->describe()) : "", "."),
+       where});
+}
+
 void on_segmentation_fault(int, siginfo_t* info, void* context) {
   // The fault is in the program's own code, so calling the allocator is safe enough.
   Runtime& runtime = Runtime::instance();
   const u64 address = address_of(info->si_addr);
   const bool is_fault = info->si_code > 0;
   if (is_fault && runtime.page_watch.let_through(address, context)) return;
-  if (is_fault && runtime.device.memory.is_device_address(address)) {
-    const std::lock_guard lock(runtime.mutex);
-    const Region* region = runtime.device.memory.find(address);
-    runtime.device.report.add(
-        {FindingKind::DevicePointerOnHost,
-         text("Host code uses device memory directly",
-              region ? text(": byte ", address - region->base, " of ", region->describe()) : "",
-              ".")});
+  if (const std::unique_lock lock(runtime.mutex, std::chrono::seconds(1)); lock) {
+    runtime.page_watch.suspend();
+    if (is_fault) report_fault(runtime.device, address, context);
+    runtime.failed_calls.conclude();
     runtime.publish();
+    runtime.page_watch.resume();
   }
   // Returning repeats the access, which then crashes as it would have without this handler.
   sigaction(SIGSEGV, &previous_action, nullptr);

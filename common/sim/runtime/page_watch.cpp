@@ -1,7 +1,6 @@
 #include "sim/runtime/page_watch.hpp"
 
 #include <sys/mman.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,11 +22,9 @@ void protect(u64 begin, u64 end, int access) {
   mprotect(reinterpret_cast<void*>(begin), end - begin, access);
 }
 
-/// Whether the instruction that faulted is an atomic. If that cannot be told, it is taken for one.
-bool is_atomic_instruction([[maybe_unused]] const void* context) {
+/// If that cannot be told, the instruction is taken for an atomic.
+bool is_atomic_instruction([[maybe_unused]] const u8* code) {
 #ifdef __x86_64__
-  const auto* code = reinterpret_cast<const u8*>(
-      static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
   constexpr u8 kLock = 0xf0, kOperandSize = 0x66, kRex = 0x40, kExchange = 0x86;
   while (*code == kOperandSize || (*code & 0xf0) == kRex) ++code;
   return *code == kLock || (*code & 0xfe) == kExchange;
@@ -54,15 +51,11 @@ void PageWatch::add(const TaskPtr& task, const Work& work) {
   if (!device_.memory.is_shared_with_host() || sysconf(_SC_PAGESIZE) != kPage) return;
   for (const auto& [address, bytes] : work.transferred) add_region(task, address, bytes);
   if (!work.launch.kernel) return;
-  const std::vector<u8>& parameters = work.launch.parameters;
   device_.memory.for_each([&](const Region& region) {
     if (!region.host_can_access()) return;
     // A pointer to managed memory may itself lie in memory.
-    bool is_reached = region.kind == Region::Kind::Managed;
-    for (std::size_t at = 0; at + sizeof(u64) <= parameters.size(); at += sizeof(u64)) {
-      is_reached |= region.contains(read_as<u64>(&parameters[at]), 1);
-    }
-    if (is_reached) add_region(task, region.base, region.size);
+    if (region.kind == Region::Kind::Managed || work.launch.is_given(region))
+      add_region(task, region.base, region.size);
   });
 }
 
@@ -71,12 +64,13 @@ void PageWatch::set_contended(u64 address, u64 bytes) {
   checker_.set_contended(address, bytes);
 }
 
-void PageWatch::report_writes(u64 page, const u8* before) {
+void PageWatch::report_writes(u64 page, const Touch& touch) {
+  const u8* before = touch.before->data();
   const auto* now = reinterpret_cast<const u8*>(page);
   for (u64 at = 0; at < kPage; ++at) {
     const u64 first = at;
     while (at < kPage && now[at] != before[at]) ++at;
-    if (at > first) checker_.note({page + first, at - first, true});
+    if (at > first) checker_.note({page + first, at - first, true, touch.writer});
   }
 }
 
@@ -86,8 +80,8 @@ void PageWatch::suspend() {
   protecting = nullptr;
   for (const Pages pages : protected_) protect(pages.begin, pages.end, PROT_READ | PROT_WRITE);
   for (const auto& [page, touch] : std::exchange(touches_, {})) {
-    checker_.note({touch.address, 1, false});
-    if (touch.before) report_writes(page, touch.before->data());
+    checker_.note({touch.address, 1, false, touch.reader});
+    if (touch.before) report_writes(page, touch);
   }
   if (std::exchange(saw_plain_update_, false)) checker_.report_plain_update();
 }
@@ -133,13 +127,15 @@ bool PageWatch::let_through(u64 address, const void* context) {
 
   // The page is made readable first. An access that faults again is a write.
   const u64 page = address / kPage * kPage;
-  const auto [entry, is_first] = touches_.try_emplace(page, Touch{address, nullptr});
+  const u8* const code = faulting_instruction(context);
+  const auto [entry, is_first] = touches_.try_emplace(page, Touch{address, nullptr, code + 1});
   Touch& touch = entry->second;
   if (!is_first && !touch.before) {
+    touch.writer = code + 1;
     touch.before = std::make_unique<std::array<u8, kPage>>();
     std::memcpy(touch.before->data(), reinterpret_cast<const void*>(page), kPage);
     saw_plain_update_ |=
-        address - contended_.address < contended_.bytes && !is_atomic_instruction(context);
+        address - contended_.address < contended_.bytes && !is_atomic_instruction(code);
   }
   protect(page, page + kPage, is_first ? PROT_READ : PROT_READ | PROT_WRITE);
   return true;

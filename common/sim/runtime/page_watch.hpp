@@ -40,10 +40,11 @@ class PageWatch {
   struct Touch {
     u64 address;
     std::unique_ptr<std::array<u8, Region::kPageBytes>> before;  ///< Null until it is written.
+    const void *reader, *writer = nullptr;                       ///< See HostAccess::code.
   };
 
   void add_region(const TaskPtr& task, u64 address, u64 bytes);
-  void report_writes(u64 page, const u8* before);
+  void report_writes(u64 page, const Touch& touch);
 
   Device& device_;
   HostRaceChecker& checker_;

@@ -10,6 +10,7 @@
 #include "sim/instructions/families.hpp"
 #include "sim/runtime/api_error.hpp"
 #include "sim/runtime/nvrtc_cubins.hpp"
+#include "sim/runtime/pointer_faults.hpp"
 
 namespace sim {
 namespace {
@@ -148,7 +149,9 @@ Binary& Registry::loaded_image(const void* handle) {
 const void* Registry::kernel_handle(Binary& binary, const char* name) {
   require(name != nullptr);
   const Symbol* found = binary.module->find(name);
-  require(found && found->function && found->function->is_kernel, cudaErrorSymbolNotFound);
+  require(found && found->function && found->function->is_kernel, cudaErrorSymbolNotFound,
+          "The module has no kernel \"", name,
+          "\". A kernel's name is mangled unless it is declared extern \"C\".");
   const void* handle = &*binary.kernel_names.emplace(name).first;
   add_name(binary, handle, name);
   return handle;
@@ -162,7 +165,9 @@ Module& Registry::load(Binary& binary) {
     if (const auto image = best_image(fatbin, Image::Kind::Ptx, device_.model.capability)) {
       texts.push_back(image->contents);
     } else if (best_image(fatbin, Image::Kind::Ptx, std::nullopt)) {
-      throw ApiError{cudaErrorNoKernelImageForDevice};
+      reject(cudaErrorNoKernelImageForDevice,
+             "The device code was compiled for another GPU than this one, of compute capability ",
+             device_.model.capability / 10, ".", device_.model.capability % 10, ".");
     }
   }
   if (texts.empty()) {
@@ -191,7 +196,8 @@ const Symbol& Registry::symbol(const Name& name) {
 Kernel& Registry::kernel(const void* host_address) {
   const auto name = names_.find(host_address);
   require(name != names_.end(),
-          CUDART_VERSION < 13000 ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle);
+          CUDART_VERSION < 13000 ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle,
+          "The function is no kernel of this program.");
   const Symbol& entry = symbol(name->second);
   require(entry.function != nullptr, cudaErrorInvalidDeviceFunction);
   return name->second.binary->module->kernel(entry);
@@ -202,9 +208,16 @@ Region& Registry::variable(const void* host_address) {
   // Managed variables are named by their own address.
   Region* region = device_.memory.find(name == names_.end() ? reinterpret_cast<u64>(host_address)
                                                             : symbol(name->second).address);
-  require(region && !region->name.empty() && (name != names_.end() || region->host_can_access()),
-          cudaErrorInvalidSymbol);
+  if (!region || region->name.empty() || (name == names_.end() && !region->host_can_access())) {
+    reject(cudaErrorInvalidSymbol,
+           why_no_symbol(device_.memory, reinterpret_cast<u64>(host_address)));
+  }
   return *region;
+}
+
+std::string Registry::name_at(u64 host_address) const {
+  const auto name = names_.find(reinterpret_cast<const void*>(host_address));
+  return name == names_.end() ? "" : readable_name(name->second.text);
 }
 
 void Registry::reset_variables() {

@@ -45,6 +45,10 @@ class Registry {
   Kernel& kernel(const void* host_address);
   Region& variable(const void* host_address);
 
+  /// Of the kernel or variable for which this host address stands, as the source spells it. Or
+  /// empty.
+  std::string name_at(u64 host_address) const;
+
   void reset_variables();
 
  private:

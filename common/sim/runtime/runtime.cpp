@@ -28,7 +28,9 @@ const pid_t loading_process = getpid();
   Runtime& runtime = Runtime::instance();
   const std::unique_lock lock(runtime.mutex, 1s);
   if (!lock) return;
-  runtime.device.flush_printed();
+  runtime.page_watch.suspend();
+  runtime.missing_waits.conclude();
+  runtime.failed_calls.conclude();
   if (runtime.settings.report_path.empty() && runtime.device.report.was_timed()) {
     std::fputs("note: the simulator measures no time; cudaEventElapsedTime gave a placeholder.\n",
                stderr);
@@ -42,6 +44,10 @@ cudaError_t refuse(const std::string& what) {
   return api_despite_fault([&](Runtime&) { throw Unsupported(what); });
 }
 
+cudaError_t fail(const ApiError& error) {
+  return api_despite_fault([&](Runtime&) { throw error; });
+}
+
 Runtime::Runtime()
     : settings(Settings::from_environment()),
       device(settings.capability.value_or(75), settings.seed),
@@ -51,6 +57,9 @@ Runtime::Runtime()
                                                              &race_checker, &host_race_checker}) {
     device.observers.attach(*observer);
   }
+  host_race_checker.site_of = [this](const void* next_instruction) {
+    return device.report.site_id(HostStack::of_call(next_instruction).line());
+  };
   device.schedule = settings.schedule;
   device.declarations.folder = settings.nvcc_files;
   keep_working_after_fork();
@@ -84,6 +93,9 @@ cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despit
     body(*this);
   } catch (const ApiError& failure) {
     error = failure.code;
+    // A kernel's fault has a finding of its own, and a query only answers that work is left.
+    const bool is_answer = error == cudaErrorNotReady && failure.reason.empty();
+    if (error != device.sticky_error && !is_answer) failed_calls.add(failure);
   } catch (const Unsupported& limit) {
     device.report.add_unsupported(limit.what());
     error = cudaErrorNotSupported;
@@ -92,15 +104,22 @@ cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despit
     error = cudaErrorMemoryAllocation;
   }
   ++calls_;
+  FailedCalls::note_return();
   if (device.scheduler.unfinished() > kMaxQueued) device.scheduler.run(kPatience);
   if (!device.scheduler.idle() && !runs_in_background_ &&
       (has_callbacks || device.memory.is_shared_with_host())) {
     runs_in_background_ = true;
     std::thread(&Runtime::run_in_background, this).detach();
   }
-  if (device.report.has_unread()) publish();
+  if (failed_calls.take_news() || device.report.has_unread()) publish();
   page_watch.resume();
   if (error != cudaSuccess && error != cudaErrorNotReady) last_error() = error;
+  return error;
+}
+
+cudaError_t Runtime::tell_last_error() {
+  const cudaError_t error = last_error();
+  if (error != cudaSuccess) call([&](Runtime&) { failed_calls.note_asked(error); }, true);
   return error;
 }
 
@@ -150,13 +169,17 @@ void Runtime::wait(const TaskPtr& task) {
     device.ration->give_up();
   }
   device.flush_printed();
+  missing_waits.forget_upload();
+  if (device.scheduler.idle()) missing_waits.forget_unfinished();
   fault_is_known_ = device.sticky_error != cudaSuccess;
   require(!fault_is_known_, device.sticky_error);
   if (task) streams.note_observed(*task);
 }
 
+void Runtime::advance(const TaskPtr& task) { device.scheduler.run(kPatience, task); }
+
 void Runtime::poll(const TaskPtr& task) {
-  if (task) device.scheduler.run(kPatience, task);
+  if (task) advance(task);
   require(!task || task->complete, cudaErrorNotReady);
   wait(task);
 }
@@ -165,6 +188,7 @@ void Runtime::reset() {
   device.flush_printed();
   device.scheduler.abandon(cudaSuccess);
   fault_is_known_ = false;
+  was_reset = true;
   last_error() = cudaSuccess;
   streams.reset();
   pools = {};

@@ -13,7 +13,9 @@
 #include "sim/observers/work_counter.hpp"
 #include "sim/runtime/array.hpp"
 #include "sim/runtime/context.hpp"
+#include "sim/runtime/failed_calls.hpp"
 #include "sim/runtime/memory_pools.hpp"
+#include "sim/runtime/missing_waits.hpp"
 #include "sim/runtime/registry.hpp"
 #include "sim/runtime/settings.hpp"
 #include "sim/runtime/streams.hpp"
@@ -37,9 +39,14 @@ class Runtime {
   void finish(const TaskPtr& task);
   /// The same for one task, as the program sees it. Throws ApiError if a kernel has faulted.
   void wait(const TaskPtr& task);
+  /// Runs what the task needs, as far as that goes without waiting for the host.
+  void advance(const TaskPtr& task);
   /// Throws cudaErrorNotReady in place of blocking.
   void poll(const TaskPtr& task);
   void reset();
+
+  /// For cudaGetLastError and cudaPeekAtLastError.
+  cudaError_t tell_last_error();
 
   /// Writes the report where the settings say.
   void publish();
@@ -53,12 +60,15 @@ class Runtime {
   StreamChecker stream_checker{device};
   SampleLog sample_log{device};
   PageWatch page_watch{device, host_race_checker};
+  FailedCalls failed_calls{device.report};
+  MissingWaits missing_waits{device};
   Registry registry;
   Streams streams;
   MemoryPools pools;
   Handles<Array, cudaArray_t> arrays;
   Handles<Graph, cudaGraphExec_t, cudaErrorInvalidValue> executable_graphs;
   bool has_callbacks = false;
+  bool was_reset = false;
   unsigned device_flags = cudaDeviceMapHost;
   std::recursive_timed_mutex mutex;
 

@@ -5,6 +5,8 @@
 namespace sim {
 namespace {
 
+constexpr const char* kSpoiltCapture = "An earlier call failed during this capture, and spoilt it.";
+
 bool is_blocking(const Stream& stream) { return (stream.flags & cudaStreamNonBlocking) == 0; }
 
 /// For each host thread, since one thread's waiting does not hold back the copies of another.
@@ -46,7 +48,9 @@ std::vector<TaskPtr> Streams::predecessors(const Stream& stream) {
     if (!is_blocking(other)) continue;
     if (other.is_capturing()) {
       other.capture->invalidated = true;
-      throw ApiError{cudaErrorStreamCaptureImplicit};
+      reject(cudaErrorStreamCaptureImplicit,
+             "It uses the default stream, which would have to wait for a stream that is being "
+             "captured. Give it that stream.");
     }
     after.push_back(other.last);
   }
@@ -83,7 +87,7 @@ void Streams::enqueue(Stream& stream, Work work) {
     stream.last = submit(std::move(work), predecessors(stream), stream.id);
     return;
   }
-  require(!stream.capture->invalidated, cudaErrorStreamCaptureInvalidated);
+  require(!stream.capture->invalidated, cudaErrorStreamCaptureInvalidated, kSpoiltCapture);
   stream.last_nodes = {stream.capture->graph->add({std::move(work), stream.last_nodes})};
 }
 
@@ -129,7 +133,8 @@ void Streams::wait_for(Stream& stream, const Event& event) {
 }
 
 void Streams::begin_capture(Stream& stream, cudaStreamCaptureMode mode) {
-  require(&stream != &default_, cudaErrorStreamCaptureUnsupported);
+  require(&stream != &default_, cudaErrorStreamCaptureUnsupported,
+          "The default stream cannot be captured. Create one.");
   require(!stream.is_capturing(), cudaErrorIllegalState);
   const auto graph = std::make_shared<Graph>();
   stream.capture =
@@ -145,15 +150,18 @@ cudaGraph_t Streams::end_capture(Stream& stream) {
   // Every branch must lead back into the stream that began the capture.
   const bool is_joined = capture.graph->all_lead_to(stream.last_nodes);
   if (capture.invalidated || !is_joined) graphs.remove(capture.handle);
-  require(!capture.invalidated, cudaErrorStreamCaptureInvalidated);
-  require(is_joined, cudaErrorStreamCaptureUnjoined);
+  require(!capture.invalidated, cudaErrorStreamCaptureInvalidated, kSpoiltCapture);
+  require(is_joined, cudaErrorStreamCaptureUnjoined,
+          "Another stream has joined the capture, and this one has not waited for its end.");
   return capture.handle;
 }
 
 void Streams::forbid_capture(const Position& position) {
   if (!position.is_capturing()) return;
   position.capture->invalidated = true;
-  throw ApiError{cudaErrorStreamCaptureUnsupported};
+  reject(cudaErrorStreamCaptureUnsupported,
+         "A stream is being captured, and a graph cannot hold a wait by the host or a plain "
+         "allocation. Make this call before the capture or after it.");
 }
 
 cudaStreamCaptureMode& Streams::capture_mode_of_thread() {

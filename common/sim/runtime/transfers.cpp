@@ -1,9 +1,15 @@
 #include "sim/runtime/transfers.hpp"
 
+#include <algorithm>
+
 #include "ptx/text.hpp"
+#include "sim/runtime/pointer_faults.hpp"
 
 namespace sim {
 namespace {
+
+// Shorter gaps in what was written are taken for padding.
+constexpr std::ptrdiff_t kLeastElementBytes = 8;
 
 bool is_empty(Shape shape) { return shape.width == 0 || shape.height == 0 || shape.depth == 0; }
 
@@ -17,13 +23,21 @@ std::pair<u64, u64> range_of(Layout layout, Shape shape) {
 }
 
 /// The region that holds all the rows, or null for pageable memory of the host.
-Region* region_for(const GlobalMemory& memory, Layout layout, Shape shape) {
-  require(shape.height == 1 || shape.width <= layout.row_pitch, cudaErrorInvalidPitchValue);
-  const u128 bytes = span_of(layout, shape);
-  require(layout.address != 0 && bytes >> 48 == 0);
+Region* region_for(const GlobalMemory& memory, Layout layout, Shape shape, const char* role = "") {
+  require(shape.height == 1 || shape.width <= layout.row_pitch, cudaErrorInvalidPitchValue, role,
+          " has a pitch of ", layout.row_pitch, ", which is less than the width of ", shape.width,
+          ". Both are in bytes, not in elements.");
+  const u128 span = span_of(layout, shape);
+  const auto bytes = static_cast<u64>(span);
   Region* region = memory.find(layout.address);
-  require(region ? region->contains(layout.address, static_cast<u64>(bytes))
-                 : !memory.is_device_address(layout.address));
+  const bool is_whole =
+      span >> 48 == 0 &&
+      (region ? region->contains(layout.address, bytes)
+              : !memory.is_device_address(layout.address) && is_mapped_on_host(layout.address) &&
+                    is_mapped_on_host(layout.address + bytes - 1));
+  if (!is_whole)
+    reject(cudaErrorInvalidValue,
+           why_not_accessible(Runtime::instance(), role, layout.address, span));
   return region;
 }
 
@@ -64,6 +78,40 @@ void copy_rows(Device& device, Layout to, Layout from, Shape shape) {
     std::memmove(bytes_at(target, row_in(to)), bytes_at(source, row_in(from)), shape.width);
     if (target) target->set_defined(row_in(to) - target->base, shape.width, true);
   });
+}
+
+/// Structs have padding and outputs have spare room, so it is no finding.
+void note_unwritten(Device& device, Layout from, Shape shape, const HostStack& caller) {
+  const Region* source = device.memory.find(from.address);
+  if (!source || source->host_can_access()) return;
+  u64 copied = 0, unwritten = 0, first = 0;
+  bool is_padding = true;
+  for_each_row(shape, [&](auto row_in) {
+    const u8* const row = source->state.data() + (row_in(from) - source->base);
+    const u8* const end = row + shape.width;
+    for (const u8* at = row; (at = static_cast<const u8*>(std::memchr(at, 0, end - at)));) {
+      const u8* const gap = std::exchange(at, std::find(at, end, kDefined));
+      if (unwritten == 0) first = copied + (gap - row);
+      unwritten += at - gap;
+      // A lone number at the end is more likely a result than padding.
+      const bool is_lone_end =
+          at - gap >= 4 && unwritten == static_cast<u64>(at - gap) && at == end;
+      is_padding &= at - gap < kLeastElementBytes && !is_lone_end;
+    }
+    copied += shape.width;
+  });
+  if (is_padding) return;
+  device.report.add_note(
+      device.report.site_id(caller.line()),
+      text(caller.api_function(), " brings the host ",
+           unwritten == copied ? text(copied, " bytes of device memory that were never written")
+                               : text(copied, " bytes, of which ", unwritten,
+                                      " were never written, the first at offset ", first),
+           ". They hold garbage. If they are results, no thread stored them",
+           unwritten < copied && first + unwritten == copied
+               ? ": check that the number of blocks is rounded up, and that the grid covers every "
+                 "element."
+               : "."));
 }
 
 bool on_host(const Region* region) {
@@ -124,15 +172,26 @@ Work make_copy(Device& device, Layout to, Layout from, Shape shape, cudaMemcpyKi
                bool asynchronous) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (is_empty(shape)) return {};
-  const Region* target = region_for(device.memory, to, shape);
-  const Region* source = region_for(device.memory, from, shape);
-  require(target || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
-  require(source || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
+  const Region* target = region_for(device.memory, to, shape, "The destination");
+  const Region* source = region_for(device.memory, from, shape, "The source");
+  if ((!target && (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice)) ||
+      (!source && (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice))) {
+    reject(cudaErrorInvalidValue,
+           why_wrong_direction(Runtime::instance(), to.address, from.address, kind));
+  }
+  // A test knows what its own buffers should hold.
+  const bool is_download =
+      !on_host(source) && on_host(target) && !source->buffer && source->guards.empty();
+  const HostStack caller = is_download ? HostStack::of_this_thread() : HostStack();
 
   const char* direction = on_host(source)
                               ? (on_host(target) ? "host-to-host" : "host-to-device")
                               : (on_host(target) ? "device-to-host" : "device-to-device");
-  return {.action = [&device, to, from, shape] { copy_rows(device, to, from, shape); },
+  return {.action =
+              [=, &device] {
+                copy_rows(device, to, from, shape);
+                if (is_download) note_unwritten(device, from, shape, caller);
+              },
           .copy = CopyRecord{direction, shape.width * shape.height * shape.depth, 0,
                              target && source, asynchronous},
           .transferred = {range_of(to, shape), range_of(from, shape)}};
@@ -140,7 +199,9 @@ Work make_copy(Device& device, Layout to, Layout from, Shape shape, cudaMemcpyKi
 
 Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape shape) {
   if (is_empty(shape)) return {};
-  require(region_for(device.memory, to, shape) != nullptr);
+  if (!region_for(device.memory, to, shape, "The destination"))
+    reject(cudaErrorInvalidValue,
+           why_not_on_device(Runtime::instance(), "The destination", to.address));
   return {.action =
               [=, &device] {
                 Region* region = region_when_run(device, to, shape);
