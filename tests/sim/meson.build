@@ -11,6 +11,8 @@ sim_test_nvcc = [
 # Output, source, compute capability, further options.
 sim_test_builds = [
   ['features-90', 'programs/features.cu', '90', []],
+  ['graphs-90', 'programs/graphs.cu', '90', []],
+  ['resources-90', 'programs/resources.cu', '90', []],
   ['groups-90', 'programs/groups.cu', '90', []],
   ['libraries-90', 'programs/libraries.cu', '90', []],
   ['wgmma-90a', 'programs/wgmma.cu', '90a', []],
@@ -53,7 +55,7 @@ sim_sample_fatbin = custom_target(
 
 sim_program_tests = executable(
   'sim-program-tests',
-  ['counts_test.cpp', 'differential_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'mistakes_test.cpp', 'simulated.cpp'],
+  ['counts_test.cpp', 'differential_test.cpp', 'features_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'mistakes_test.cpp', 'simulated.cpp'],
   cpp_args: [
     '-DPROGRAM_DIR="@0@"'.format(meson.current_build_dir()),
     '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),

@@ -17,6 +17,18 @@ u64 fail_assertion(const Call& call) {
                  text("The assertion `", read_string(call, call.argument(0)), "` failed."));
 }
 
+/// A condition's handle is the address of its value.
+u64 set_condition(const Call& call) {
+  const Region* word = call.warp.device.memory.find(call.argument(0));
+  if (!word || word->size != sizeof(u32)) {
+    call.warp.fail(
+        FindingKind::BadDescriptor, call.lane,
+        "This thread sets the condition of a graph, but there is none with that handle.");
+  }
+  call.store(word->base, call.argument<u32>(1));
+  return 0;
+}
+
 }  // namespace
 
 const u8* Call::argument_bytes(std::size_t index, std::size_t bytes) const {
@@ -76,6 +88,7 @@ Handler find_builtin(std::string_view name) {
         {"vprintf", for_each_caller<device_printf>},
         {"malloc", for_each_caller<device_malloc>},
         {"free", for_each_caller<heap_free>},
+        {"cudaGraphSetConditional", for_each_caller<set_condition>},
         {"__assertfail", for_each_caller<fail_assertion>},
     };
     add_device_runtime(*table);

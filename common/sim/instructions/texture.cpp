@@ -2,6 +2,7 @@
 #include "sim/instructions/texture.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/decode/lanewise.hpp"
 #include "sim/instructions/families.hpp"
@@ -15,8 +16,11 @@ namespace {
 
 constexpr u32 kChannels = 4;
 
+enum class Detail : u8 { Base, Level, Gradients };
+
 struct Form {
   Geometry geometry;
+  Detail detail = Detail::Base;
   std::optional<u32> gathered_channel = {};
 };
 
@@ -35,13 +39,19 @@ class Fetch {
         access_(implied_access(self, Space::Global, texture.texels.texel_bytes(), 0)) {}
 
   void run() {
-    for (const int lane : Lanes{lanes_}) locate(lane);
-    for (u32 corner = 0; corner < (blends_ ? 1U << axes() : 1U); ++corner) read(corner);
+    require_fit();
+    if (texture_.smaller_levels.empty()) {
+      for (const int lane : Lanes{lanes_}) locate(lane, texture_.texels);
+      read_corners(lanes_);
+    } else {
+      read_levels();
+    }
     warp_.holds_undefined |= undefined_ != 0;
     for (u32 channel = 0; channel < kChannels; ++channel) {
       for (const int lane : Lanes{lanes_})
-        warp_.result(self_.out[channel])[lane] =
-            fetched_bits(texture_, sums_[lane][channel], blends_ && !form_.gathered_channel);
+        warp_.result(self_.out[channel])[lane] = fetched_bits(
+            texture_, sums_[lane][channel],
+            (blends_ && !form_.gathered_channel) || (between_levels_ & lane_bit(lane)));
       warp_.frame->set_undefined(self_.out[channel], lanes_, undefined_, &self_);
     }
   }
@@ -50,31 +60,81 @@ class Fetch {
   /// A line is an image of one row, so it blends with a border above it if y has that mode.
   u32 axes() const { return std::max(texture_.texels.dimensions, 2U); }
 
-  void locate(int lane) {
-    const Texels& texels = texture_.texels;
-    const auto input = [&](u32 index) { return warp_.row(self_.in[1 + index])[lane]; };
-    // Coordinates that the instruction lacks are zero.
-    for (u32 axis = 0; axis < axes(); ++axis) {
-      const u64 bits = axis < form_.geometry.dimensions ? input(form_.geometry.layered + axis) : 0;
-      const double coordinate =
-          self_.source_type.is_real() ? double{from_bits<float>(bits)} : static_cast<i32>(bits);
-      around_[lane][axis] = neighbours_of(texture_, axis, coordinate, blends_);
-    }
-    if (texels.layered && form_.geometry.layered)
-      around_[lane][2].index[0] = std::min(static_cast<u32>(input(0)), texels.size.z - 1);
-    weights_[lane] = corner_weights(around_[lane]);
+  void require_fit() const {
+    if (form_.geometry.is_cube == texture_.texels.is_cubemap) return;
+    warp_.fail(FindingKind::BadDescriptor, first_lane(lanes_),
+               form_.geometry.is_cube
+                   ? "This thread reads a texture as a cubemap, but its array is none."
+                   : "This thread reads a cubemap as another kind of texture.");
   }
 
-  void read(u32 corner) {
+  double coordinate_in(u64 bits) const {
+    return self_.source_type.is_real() ? double{from_bits<float>(bits)} : static_cast<i32>(bits);
+  }
+
+  void locate(int lane, const Texels& texels) {
+    const Geometry& geometry = form_.geometry;
+    const auto input = [&](u32 index) { return warp_.row(self_.in[1 + index])[lane]; };
+    // Coordinates that the instruction lacks are zero.
+    std::array<double, 3> at{};
+    for (u32 axis = 0; axis < geometry.dimensions; ++axis)
+      at[axis] = coordinate_in(input(geometry.layered + axis));
+    const u32 faces = geometry.is_cube ? kCubeFaces : 1;
+    u32 slice = 0;
+    if (texels.layered && geometry.layered)
+      slice = std::min(static_cast<u32>(input(0)), texels.size.z / faces - 1) * faces;
+    if (geometry.is_cube) {
+      const CubePoint point = cube_point(at[0], at[1], at[2]);
+      at = {point.x, point.y};
+      slice += point.face;
+    }
+    around_[lane][2].index[0] = slice;
+    for (u32 axis = 0; axis < axes(); ++axis)
+      around_[lane][axis] = neighbours_of(texture_, texels.size, axis, at[axis], blends_);
+    weights_[lane] = corner_weights(around_[lane]);
+    texels_[lane] = &texels;
+  }
+
+  void read_corners(LaneMask lanes) {
+    for (u32 corner = 0; corner < (blends_ ? 1U << axes() : 1U); ++corner) read(corner, lanes);
+  }
+
+  void read_levels() {
+    if (form_.detail == Detail::Gradients) unsupported("choosing a mipmap's level by gradients");
+    const auto level = [&](i64 index) -> const Texels& {
+      return index == 0 ? texture_.texels : texture_.smaller_levels[index - 1];
+    };
+    std::array<Neighbours, kWarpSize> levels{};
+    for (const int lane : Lanes{lanes_}) {
+      const u64 detail = form_.detail == Detail::Level ? warp_.row(self_.in.back())[lane] : 0;
+      levels[lane] = levels_around(texture_, coordinate_in(detail));
+      locate(lane, level(levels[lane].index[0]));
+      if (levels[lane].weight != 0 && !form_.gathered_channel) between_levels_ |= lane_bit(lane);
+    }
+    read_corners(lanes_);
+    const auto larger = sums_;
+    for (const int lane : Lanes{between_levels_}) {
+      locate(lane, level(levels[lane].index[1]));
+      sums_[lane] = {};
+    }
+    read_corners(between_levels_);
+    for (const int lane : Lanes{between_levels_}) {
+      const double share = static_cast<double>(levels[lane].weight) / kWholeWeight;
+      for (u32 channel = 0; channel < kChannels; ++channel)
+        sums_[lane][channel] = std::lerp(larger[lane][channel], sums_[lane][channel], share);
+    }
+  }
+
+  void read(u32 corner, LaneMask lanes) {
     Row addresses{};
     LaneMask inside = 0;
-    for (const int lane : Lanes{lanes_}) {
+    for (const int lane : Lanes{lanes}) {
       if (weights_[lane][corner] == 0 && !form_.gathered_channel) continue;
       const auto along = [&](u32 axis) { return around_[lane][axis].index[corner >> axis & 1]; };
       if (std::min({along(0), along(1), along(2)}) == kBorder) {
         add(lane, corner, [&](u32 channel) { return border_value(texture_, channel); });
       } else {
-        addresses[lane] = texture_.texels.address_of(along(0), along(1), along(2));
+        addresses[lane] = texels_[lane]->address_of(along(0), along(1), along(2));
         inside |= lane_bit(lane);
       }
     }
@@ -117,7 +177,9 @@ class Fetch {
   std::array<std::array<Neighbours, 3>, kWarpSize> around_{};
   std::array<Weights, kWarpSize> weights_{};
   std::array<std::array<double, kChannels>, kWarpSize> sums_{};
+  std::array<const Texels*, kWarpSize> texels_{};
   LaneMask undefined_ = 0;
+  LaneMask between_levels_ = 0;
 };
 
 void fetch(Warp& warp, const Instruction& self, LaneMask lanes) {
@@ -143,20 +205,21 @@ void bind_fetch(Decoder& d, const Form& form) {
 }
 
 void decode_tex(Decoder& d) {
-  // There are no mipmapped arrays here, so every level is the first.
-  const u32 operands_for_level = d.take_any({"base", "level", "grad"}).value_or(0);
-  bind_fetch(d, {take_geometry(d)});
-  for (u32 count = 0; count < operands_for_level; ++count) d.take_operand();
+  const auto detail = static_cast<Detail>(d.take_any({"base", "level", "grad"}).value_or(0));
+  bind_fetch(d, {take_geometry(d), detail});
+  if (detail == Detail::Level) d.input(d.instruction.source_type);
+  for (int axis = 0; detail == Detail::Gradients && axis < 2; ++axis) d.take_operand();
 }
 
 void decode_tld4(Decoder& d) {
-  bind_fetch(d, {take_geometry(d), d.take_one({"r", "g", "b", "a"})});
+  bind_fetch(d, {take_geometry(d), Detail::Base, d.take_one({"r", "g", "b", "a"})});
 }
 
 }  // namespace
 
 Geometry take_geometry(Decoder& d) {
-  const u32 choice = d.take_one({"1d", "2d", "3d", "a1d", "a2d"});
+  const u32 choice = d.take_one({"1d", "2d", "3d", "a1d", "a2d", "cube", "acube"});
+  if (choice >= 5) return {3, choice == 6, true};
   return {choice % 3 + 1, choice >= 3};
 }
 

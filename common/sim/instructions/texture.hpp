@@ -11,6 +11,7 @@ namespace sim {
 struct Geometry {
   u32 dimensions;
   bool layered;
+  bool is_cube = false;  ///< Its three coordinates are a direction.
 };
 
 Geometry take_geometry(Decoder& decoder);

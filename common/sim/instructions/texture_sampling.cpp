@@ -34,13 +34,13 @@ i64 addressed(i64 index, i64 length, cudaTextureAddressMode mode) {
 
 }  // namespace
 
-Neighbours neighbours_of(const Texture& texture, u32 axis, double coordinate, bool blends) {
-  const Dim3 size = texture.texels.size;
+Neighbours neighbours_of(const Texture& texture, Dim3 size, u32 axis, double coordinate,
+                         bool blends) {
   const i64 length = std::array{size.x, size.y, size.z}[axis];
   cudaTextureAddressMode mode = texture.sampling.addressMode[axis];
   if (texture.kind == Texture::Kind::Linear) {
     mode = cudaAddressModeBorder;
-  } else if (texture.sampling.normalizedCoords != 0) {
+  } else if (texture.sampling.normalizedCoords != 0 || texture.texels.is_cubemap) {
     coordinate = cut_off(coordinate, length) * static_cast<double>(length);
   } else if (mode != cudaAddressModeBorder) {
     mode = cudaAddressModeClamp;
@@ -53,6 +53,28 @@ Neighbours neighbours_of(const Texture& texture, u32 axis, double coordinate, bo
   const bool is_clamped = mode == cudaAddressModeClamp && (first < 0 || first >= length - 1);
   return {{addressed(first, length, mode), addressed(first + 1, length, mode)},
           is_clamped ? 0 : static_cast<u32>(fixed) % kWholeWeight};
+}
+
+CubePoint cube_point(double x, double y, double z) {
+  const auto on_face = [](u32 face, double major, double s, double t) {
+    return CubePoint{face + (major < 0), (s / std::abs(major) + 1) / 2,
+                     (t / std::abs(major) + 1) / 2};
+  };
+  if (std::abs(z) >= std::max(std::abs(x), std::abs(y))) return on_face(4, z, z < 0 ? -x : x, -y);
+  if (std::abs(y) >= std::abs(x)) return on_face(2, y, x, y < 0 ? -z : z);
+  return on_face(0, x, x < 0 ? z : -z, -y);
+}
+
+Neighbours levels_around(const Texture& texture, double detail) {
+  const cudaTextureDesc& sampling = texture.sampling;
+  const auto last = std::ssize(texture.smaller_levels);
+  detail = std::fmin(std::fmax(detail + sampling.mipmapLevelBias, sampling.minMipmapLevelClamp),
+                     sampling.maxMipmapLevelClamp);
+  detail = std::fmin(std::fmax(detail, 0), static_cast<double>(last));
+  if (sampling.mipmapFilterMode == cudaFilterModePoint) detail = std::floor(detail + 0.5);
+  const auto fixed = static_cast<i64>(detail * kWholeWeight);
+  const i64 first = fixed / kWholeWeight;
+  return {{first, std::min(first + 1, last)}, static_cast<u32>(fixed % kWholeWeight)};
 }
 
 /// The products of weights have only 8 bits as well. Each is split in two, so they add up to one.

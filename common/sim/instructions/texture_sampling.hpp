@@ -14,7 +14,20 @@ struct Neighbours {
   u32 weight = 0;              ///< Of the second, out of kWholeWeight.
 };
 
-Neighbours neighbours_of(const Texture& texture, u32 axis, double coordinate, bool blends);
+/// `size` is that of the level.
+Neighbours neighbours_of(const Texture& texture, Dim3 size, u32 axis, double coordinate,
+                         bool blends);
+
+/// Where a direction from the centre meets the cube.
+struct CubePoint {
+  u32 face;
+  double x, y;  ///< From 0 to 1.
+};
+
+CubePoint cube_point(double x, double y, double z);
+
+/// The two levels of a mipmapped array that a level of detail lies between.
+Neighbours levels_around(const Texture& texture, double detail);
 
 /// Bit `axis` of a corner's number chooses between that axis's neighbours.
 using Weights = std::array<u32, 8>;

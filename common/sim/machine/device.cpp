@@ -17,6 +17,8 @@ u64* Device::Limits::find(int which) {
       return &pending_launches;
     case cudaLimitMaxL2FetchGranularity:
       return &l2_fetch_bytes;
+    case cudaLimitPersistingL2CacheSize:
+      return &persisting_l2_bytes;
     default:
       return nullptr;
   }

@@ -20,6 +20,8 @@ struct Device {
     u64 heap_bytes = 8 << 20;
     u64 pending_launches = 2048;
     u64 l2_fetch_bytes = 64;
+    u64 persisting_l2_bytes = 0;
+    cudaFuncCache cache_preference = cudaFuncCachePreferNone;
 
     /// Null if `which` is not a cudaLimit that exists here.
     u64* find(int which);

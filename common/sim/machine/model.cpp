@@ -112,6 +112,10 @@ std::optional<int> Model::attribute(int which) const {
       return 64 << 10;
     case cudaDevAttrL2CacheSize:
       return 1 << 20;
+    case cudaDevAttrMaxPersistingL2CacheSize:
+      return capability >= 80 ? 640 << 10 : 0;
+    case cudaDevAttrMaxAccessPolicyWindowSize:
+      return capability >= 80 ? 128 << 20 : 0;
     case cudaDevAttrTextureAlignment:
     case cudaDevAttrSurfaceAlignment:
       return 512;
@@ -126,8 +130,10 @@ std::optional<int> Model::attribute(int which) const {
     case cudaDevAttrMaxTexture1DWidth:
     case cudaDevAttrMaxTexture2DWidth:
     case cudaDevAttrMaxTexture2DLinearWidth:
+    case cudaDevAttrMaxSurface2DWidth:
       return 131072;
     case cudaDevAttrMaxTexture2DHeight:
+    case cudaDevAttrMaxSurface2DHeight:
       return 65536;
     case cudaDevAttrMaxTexture2DLinearHeight:
       return 65000;
@@ -138,6 +144,9 @@ std::optional<int> Model::attribute(int which) const {
     case cudaDevAttrMaxTexture3DWidth:
     case cudaDevAttrMaxTexture3DHeight:
     case cudaDevAttrMaxTexture3DDepth:
+    case cudaDevAttrMaxSurface3DWidth:
+    case cudaDevAttrMaxSurface3DHeight:
+    case cudaDevAttrMaxSurface3DDepth:
       return 16384;
     case cudaDevAttrMaxTexture3DWidthAlt:
     case cudaDevAttrMaxTexture3DHeightAlt:
@@ -146,10 +155,28 @@ std::optional<int> Model::attribute(int which) const {
     case cudaDevAttrMaxTexture1DLayeredWidth:
     case cudaDevAttrMaxTexture2DLayeredWidth:
     case cudaDevAttrMaxTexture2DLayeredHeight:
+    case cudaDevAttrMaxTexture1DMipmappedWidth:
+    case cudaDevAttrMaxTexture2DMipmappedWidth:
+    case cudaDevAttrMaxTexture2DMipmappedHeight:
+    case cudaDevAttrMaxTexture2DGatherWidth:
+    case cudaDevAttrMaxTexture2DGatherHeight:
+    case cudaDevAttrMaxTextureCubemapWidth:
+    case cudaDevAttrMaxTextureCubemapLayeredWidth:
+    case cudaDevAttrMaxSurface1DWidth:
+    case cudaDevAttrMaxSurface1DLayeredWidth:
+    case cudaDevAttrMaxSurface2DLayeredWidth:
+    case cudaDevAttrMaxSurface2DLayeredHeight:
+    case cudaDevAttrMaxSurfaceCubemapWidth:
+    case cudaDevAttrMaxSurfaceCubemapLayeredWidth:
       return 32768;
     case cudaDevAttrMaxTexture1DLayeredLayers:
     case cudaDevAttrMaxTexture2DLayeredLayers:
+    case cudaDevAttrMaxSurface1DLayeredLayers:
+    case cudaDevAttrMaxSurface2DLayeredLayers:
       return 2048;
+    case cudaDevAttrMaxTextureCubemapLayeredLayers:
+    case cudaDevAttrMaxSurfaceCubemapLayeredLayers:
+      return 2046;
     case cudaDevAttrClusterLaunch:
     case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
       return capability >= 90;
@@ -169,6 +196,9 @@ std::optional<int> Model::attribute(int which) const {
     case cudaDevAttrCooperativeLaunch:
     case cudaDevAttrHostRegisterSupported:
     case cudaDevAttrMemoryPoolsSupported:
+#if CUDART_VERSION >= 13000
+    case cudaDevAttrHostMemoryPoolsSupported:
+#endif
       return 1;
     default:
       // All that remains is a feature which this GPU lacks, or the size of one.

@@ -88,6 +88,14 @@ void Scheduler::submit_tail_launch(const TaskPtr& child) {
   pending_children_ += child->is_pending;
 }
 
+void Scheduler::postpone(const TaskPtr& task, const TaskPtr& until) {
+  std::erase_if(task->waits_for, [](const TaskPtr& earlier) { return earlier->complete; });
+  until->followers.push_back(task);
+  task->waits_for.push_back(until);
+  ++task->blockers;
+  if (task->awaited) mark_awaited(until.get());
+}
+
 /// The newest task goes first. That keeps few launches pending in a recursion, and makes work
 /// overtake what it should have waited for.
 std::size_t Scheduler::most_urgent() const {

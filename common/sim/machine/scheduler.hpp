@@ -60,6 +60,9 @@ class Scheduler {
   void submit_child(const TaskPtr& child, const std::vector<TaskPtr>& after);
   void submit_tail_launch(const TaskPtr& child);
 
+  /// Makes a task that still waits for the running one wait for another as well.
+  static void postpone(const TaskPtr& task, const TaskPtr& until);
+
   /// Runs until `goal` is complete or, with none, until nothing is left. Work that the goal does
   /// not need is put off. Returns early once threads have yielded `patience` times in a row with no
   /// change to memory. A fault drops all work and sets the device's sticky error.
@@ -71,6 +74,7 @@ class Scheduler {
 
   bool idle() const { return ready_.empty(); }
   const Task& running() const { return *running_; }
+  const TaskPtr& running_task() const { return running_; }
   u64 unfinished() const { return unfinished_; }
   u64 pending_children() const { return pending_children_; }
 

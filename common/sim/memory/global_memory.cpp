@@ -81,6 +81,13 @@ Region* GlobalMemory::allocate(Region::Kind kind, u64 bytes) {
   }
 }
 
+Region* GlobalMemory::allocate_again(u64 address, u64 bytes) {
+  if (bytes > bytes_free() || first_overlap(address, bytes)) return nullptr;
+  auto region = std::make_unique<Region>(Region::Kind::Device, bytes);
+  region->base = address;
+  return insert(std::move(region));
+}
+
 Region* GlobalMemory::register_host_range(void* start, u64 bytes) {
   const auto base = reinterpret_cast<u64>(start);
   if (first_overlap(base, bytes)) return nullptr;

@@ -23,6 +23,8 @@ class GlobalMemory {
 
   /// Null if there is no room.
   Region* allocate(Region::Kind kind, u64 bytes);
+  /// Device memory at an address that it had before. Null if there is no room.
+  Region* allocate_again(u64 address, u64 bytes);
   /// Null if the range overlaps a known one.
   Region* register_host_range(void* start, u64 bytes);
   void release(Region& region);

@@ -2,9 +2,13 @@
 
 #include <texture_types.h>
 
+#include <vector>
+
 #include "ptx/types.hpp"
 
 namespace sim {
+
+constexpr u32 kCubeFaces = 6;
 
 /// Texels in global memory. A CUDA array is an allocation whose rows have no padding.
 struct Texels {
@@ -14,10 +18,11 @@ struct Texels {
   }
 
   u64 address = 0;
-  Dim3 size;  ///< Layers lie along z.
+  Dim3 size;  ///< Layers lie along z, and so do the faces of each cubemap.
   u64 row_pitch = 0;
   u32 dimensions = 1;  ///< Not counting layers.
   bool layered = false;
+  bool is_cubemap = false;
   Type channel;
   u32 channels = 1;
 };
@@ -29,6 +34,8 @@ struct Texture {
   Kind kind;
   Texels texels;
   cudaTextureDesc sampling;
+  cudaResourceDesc resource = {};
+  std::vector<Texels> smaller_levels = {};  ///< Of a mipmapped array.
 };
 
 }  // namespace sim

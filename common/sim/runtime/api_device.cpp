@@ -1,5 +1,6 @@
 // The device, its limits, and errors.
 #include <cstdio>
+#include <span>
 
 #include "sim/runtime/runtime.hpp"
 
@@ -63,14 +64,31 @@ cudaDeviceProp properties_of(const Model& model) {
   p.hostRegisterSupported = get(cudaDevAttrHostRegisterSupported);
   p.memoryPoolsSupported = get(cudaDevAttrMemoryPoolsSupported);
   p.clusterLaunch = get(cudaDevAttrClusterLaunch);
+  p.persistingL2CacheMaxSize = get(cudaDevAttrMaxPersistingL2CacheSize);
+  p.accessPolicyMaxWindowSize = get(cudaDevAttrMaxAccessPolicyWindowSize);
   p.maxTexture1D = get(cudaDevAttrMaxTexture1DWidth);
-  p.maxTexture2D[0] = get(cudaDevAttrMaxTexture2DWidth);
-  p.maxTexture2D[1] = get(cudaDevAttrMaxTexture2DHeight);
-  for (int axis = 0; axis < 3; ++axis) {
-    p.maxTexture3D[axis] = *model.attribute(cudaDevAttrMaxTexture3DWidth + axis);
-    p.maxTexture2DLinear[axis] = *model.attribute(cudaDevAttrMaxTexture2DLinearWidth + axis);
-    p.maxTexture2DLayered[axis] = *model.attribute(cudaDevAttrMaxTexture2DLayeredWidth + axis);
-  }
+  p.maxTexture1DMipmap = get(cudaDevAttrMaxTexture1DMipmappedWidth);
+  p.maxTextureCubemap = get(cudaDevAttrMaxTextureCubemapWidth);
+  p.maxSurface1D = get(cudaDevAttrMaxSurface1DWidth);
+  p.maxSurfaceCubemap = get(cudaDevAttrMaxSurfaceCubemapWidth);
+  // The attributes for the axes of each follow one another.
+  const auto get_axes = [&](std::span<int> sizes, int attribute) {
+    for (int& size : sizes) size = *model.attribute(attribute++);
+  };
+  get_axes(p.maxTexture2D, cudaDevAttrMaxTexture2DWidth);
+  get_axes(p.maxTexture2DMipmap, cudaDevAttrMaxTexture2DMipmappedWidth);
+  get_axes(p.maxTexture2DLinear, cudaDevAttrMaxTexture2DLinearWidth);
+  get_axes(p.maxTexture2DGather, cudaDevAttrMaxTexture2DGatherWidth);
+  get_axes(p.maxTexture3D, cudaDevAttrMaxTexture3DWidth);
+  get_axes(p.maxTexture3DAlt, cudaDevAttrMaxTexture3DWidthAlt);
+  get_axes(p.maxTexture1DLayered, cudaDevAttrMaxTexture1DLayeredWidth);
+  get_axes(p.maxTexture2DLayered, cudaDevAttrMaxTexture2DLayeredWidth);
+  get_axes(p.maxTextureCubemapLayered, cudaDevAttrMaxTextureCubemapLayeredWidth);
+  get_axes(p.maxSurface2D, cudaDevAttrMaxSurface2DWidth);
+  get_axes(p.maxSurface3D, cudaDevAttrMaxSurface3DWidth);
+  get_axes(p.maxSurface1DLayered, cudaDevAttrMaxSurface1DLayeredWidth);
+  get_axes(p.maxSurface2DLayered, cudaDevAttrMaxSurface2DLayeredWidth);
+  get_axes(p.maxSurfaceCubemapLayered, cudaDevAttrMaxSurfaceCubemapLayeredWidth);
 #if CUDART_VERSION < 13000
   p.clockRate = get(cudaDevAttrClockRate);
   p.memoryClockRate = get(cudaDevAttrMemoryClockRate);
@@ -82,6 +100,8 @@ cudaDeviceProp properties_of(const Model& model) {
 u64& limit_of(Runtime& runtime, cudaLimit limit) {
   u64* value = runtime.device.limits.find(limit);
   require(value != nullptr, cudaErrorUnsupportedLimit);
+  require(limit != cudaLimitPersistingL2CacheSize || runtime.device.model.capability >= 80,
+          cudaErrorUnsupportedLimit, "Persisting accesses need compute capability 8.0.");
   return *value;
 }
 
@@ -166,6 +186,10 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     runtime.finish(nullptr);
     require(limit != cudaLimitStackSize || value <= kMostStackBytes, cudaErrorInvalidValue,
             "A thread's stack can have at most ", kMostStackBytes, " bytes.");
+    // Programs that ask for a real GPU's megabytes should run with this small cache too.
+    if (limit == cudaLimitPersistingL2CacheSize)
+      value = std::min<u64>(value,
+                            *runtime.device.model.attribute(cudaDevAttrMaxPersistingL2CacheSize));
     limit_of(runtime, limit) = value;
   });
 }
@@ -183,7 +207,28 @@ cudaError_t cudaDeviceReset() {
   return api_despite_fault([](Runtime& runtime) { runtime.reset(); });
 }
 
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return accept_hint(); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  return api([&](Runtime& runtime) { runtime.device.limits.cache_preference = preference; });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return api([&](Runtime& runtime) { give(preference, runtime.device.limits.cache_preference); });
+}
+
+// Only Kepler could change the width of its banks.
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
+  return api([&](Runtime&) { give(banks, cudaSharedMemBankSizeFourByte); });
+}
+
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc*,
+                                                 int device) {
+  return api([&](Runtime& runtime) {
+    require_device(device);
+    give(width, *runtime.device.model.attribute(cudaDevAttrMaxTexture1DLinearWidth));
+  });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void*, cudaSharedMemConfig) { return accept_hint(); }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return accept_hint(); }
 cudaError_t cudaCtxResetPersistingL2Cache() { return accept_hint(); }
 cudaError_t cudaProfilerStart() { return accept_hint(); }

@@ -1,68 +1,77 @@
-// Whole graphs: their edges, and making, updating and launching executable ones.
+// Whole graphs: making and printing them, and making, updating and launching executable ones.
 #include <algorithm>
+#include <cstdio>
+#include <set>
 
-#include "sim/runtime/runtime.hpp"
+#include "sim/runtime/graph_launch.hpp"
+#include "sim/runtime/graph_steps.hpp"
 
 using namespace sim;
 
 namespace {
 
-Graph& graph_at(Runtime& runtime, cudaGraph_t handle) { return *runtime.streams.graphs.at(handle); }
-
-/// With no array, only the number is wanted.
-void give_list(const std::vector<cudaGraphNode_t>& list, cudaGraphNode_t* into, size_t* count) {
-  require(count != nullptr);
-  for (size_t index = 0; into && index < *count; ++index)
-    into[index] = index < list.size() ? list[index] : nullptr;
-  *count = into ? std::min(*count, list.size()) : list.size();
-}
-
-cudaError_t list_nodes(cudaGraph_t graph, bool only_roots, cudaGraphNode_t* nodes, size_t* count) {
-  return api([&](Runtime& runtime) {
-    std::vector<cudaGraphNode_t> list;
-    for (const Graph::Node& node : graph_at(runtime, graph).nodes) {
-      if (!only_roots || node.after.empty()) list.push_back(node.handle);
-    }
-    give_list(list, nodes, count);
-  });
-}
-
-cudaError_t list_edges(cudaGraph_t handle, cudaGraphNode_t* from, cudaGraphNode_t* to,
-                       size_t* count) {
-  return api([&](Runtime& runtime) {
-    const Graph& graph = graph_at(runtime, handle);
-    std::vector<cudaGraphNode_t> starts, ends;
-    for (const Graph::Node& node : graph.nodes) {
-      for (const u32 earlier : node.after) {
-        starts.push_back(graph.nodes[earlier].handle);
-        ends.push_back(node.handle);
-      }
-    }
-    give_list(starts, from, count);
-    give_list(ends, to, count);
-  });
-}
-
-cudaError_t add_edges(cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                      size_t count) {
-  return api([&](Runtime& runtime) {
-    Graph& graph = graph_at(runtime, handle);
-    require(count == 0 || (from && to));
-    for (size_t edge = 0; edge < count; ++edge) {
-      const u32 earlier = graph.index_of(from[edge]);
-      std::vector<u32>& after = graph.nodes[graph.index_of(to[edge])].after;
-      require(from[edge] != to[edge] && std::ranges::find(after, earlier) == after.end());
-      after.push_back(earlier);
-    }
-  });
-}
-
 cudaGraphExecUpdateResult compare(const Graph& old, const Graph& newer) {
   if (!std::ranges::equal(old.nodes, newer.nodes, {}, &Graph::Node::after, &Graph::Node::after))
     return cudaGraphExecUpdateErrorTopologyChanged;
-  return std::ranges::equal(old.nodes, newer.nodes, {}, &Graph::Node::type, &Graph::Node::type)
-             ? cudaGraphExecUpdateSuccess
-             : cudaGraphExecUpdateErrorNodeTypeChanged;
+  for (std::size_t index = 0; index < old.nodes.size(); ++index) {
+    const Graph::Step &was = old.nodes[index].step, &is = newer.nodes[index].step;
+    if (was.type() != is.type()) return cudaGraphExecUpdateErrorNodeTypeChanged;
+    if (was.bodies.size() != is.bodies.size()) return cudaGraphExecUpdateErrorTopologyChanged;
+    for (std::size_t body = 0; body < was.bodies.size(); ++body) {
+      const cudaGraphExecUpdateResult inner = compare(*was.bodies[body], *is.bodies[body]);
+      if (inner != cudaGraphExecUpdateSuccess) return inner;
+    }
+  }
+  return cudaGraphExecUpdateSuccess;
+}
+
+void require_executable(Graph& graph) {
+  require(graph.order().size() == graph.nodes.size(), cudaErrorInvalidValue,
+          "The graph's dependencies form a cycle.");
+  for (const Graph::Node& node : graph.nodes) {
+    for (const auto& body : node.step.bodies) {
+      require_executable(*body);
+      require(
+          !node.step.condition || !body->has({cudaGraphNodeTypeHost, cudaGraphNodeTypeWaitEvent,
+                                              cudaGraphNodeTypeEventRecord,
+                                              cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree}),
+          cudaErrorNotSupported,
+          "The body of a conditional node cannot have host functions, events or allocations.");
+    }
+  }
+}
+
+std::string label_of(const Graph::Step& step) {
+  if (step.work.launch.kernel) return step.work.launch.kernel->name;
+  if (step.work.is_library_call) return "library call";
+  if (step.work.copy) return text("copy of ", step.work.copy->bytes, " bytes");
+  if (step.work.is_fill) return "fill";
+  if (step.condition)
+    return std::array{"if", "while",
+                      "switch"}[u8(step.condition->form.value_or(Condition::Form::If))];
+  if (step.allocation) return step.type() == cudaGraphNodeTypeMemAlloc ? "allocate" : "free";
+  if (step.event)
+    return step.type() == cudaGraphNodeTypeWaitEvent ? "wait for event" : "record event";
+  return !step.bodies.empty() ? "child graph" : step.work.action ? "host function" : "empty";
+}
+
+/// In Graphviz's language. Dashed lines lead into the bodies of a node.
+std::string dot_lines_of(const Graph& graph) {
+  const auto name = [](const Graph::Node& node) { return text("node", address_of(node.handle)); };
+  std::string lines;
+  for (const Graph::Node& node : graph.nodes) {
+    lines += text("  ", name(node), " [label=\"", label_of(node.step), "\"];\n");
+    for (const u32 earlier : node.after)
+      lines += text("  ", name(graph.nodes[earlier]), " -> ", name(node), ";\n");
+    for (const auto& body : node.step.bodies) {
+      lines += dot_lines_of(*body);
+      for (const Graph::Node& inner : body->nodes) {
+        if (inner.after.empty())
+          lines += text("  ", name(node), " -> ", name(inner), " [style=dashed];\n");
+      }
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -77,54 +86,48 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) {
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
   return api([&](Runtime& runtime) {
-    const auto copy = std::make_shared<Graph>();
-    for (const Graph::Node& node : graph_at(runtime, graph).nodes) copy->add(node);
+    const auto copy = std::make_shared<Graph>(graph_at(runtime, graph).clone());
     give(clone, runtime.streams.graphs.add(copy));
   });
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return api([&](Runtime& runtime) { runtime.streams.graphs.remove(graph); });
+  return api([&](Runtime& runtime) {
+    std::set<std::shared_ptr<Graph>> bodies;
+    graph_at(runtime, graph).for_each_node([&](const Graph::Node& node) {
+      bodies.insert(node.step.bodies.begin(), node.step.bodies.end());
+    });
+    runtime.streams.graphs.remove(graph);
+    if (bodies.empty()) return;
+    std::erase_if(runtime.streams.graphs.objects,
+                  [&](const auto& entry) { return bodies.contains(entry.second); });
+  });
 }
 
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return list_nodes(graph, false, nodes, count);
+cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned) {
+  return api([&](Runtime& runtime) {
+    require(path != nullptr);
+    const std::string dot = text("digraph {\n", dot_lines_of(graph_at(runtime, graph)), "}\n");
+    std::FILE* const file = std::fopen(path, "w");
+    const bool is_written = file && std::fputs(dot.c_str(), file) >= 0;
+    require(file && std::fclose(file) == 0 && is_written, cudaErrorOperatingSystem, "The file ",
+            path, " cannot be written.");
+  });
 }
-
-cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return list_nodes(graph, true, nodes, count);
-}
-
-#if CUDART_VERSION >= 13000
-cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
-                              cudaGraphEdgeData* data, size_t* count) {
-  return data ? refuse("data on the edges of graphs") : list_edges(graph, from, to, count);
-}
-
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
-                                     const cudaGraphNode_t* to, const cudaGraphEdgeData* data,
-                                     size_t count) {
-  return data ? refuse("data on the edges of graphs") : add_edges(graph, from, to, count);
-}
-#else
-cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
-                              size_t* count) {
-  return list_edges(graph, from, to, count);
-}
-
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
-                                     const cudaGraphNode_t* to, size_t count) {
-  return add_edges(graph, from, to, count);
-}
-#endif
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t handle,
-                                          unsigned long long) {
+                                          unsigned long long flags) {
   return api([&](Runtime& runtime) {
-    const Graph& graph = graph_at(runtime, handle);
-    require(graph.order().size() == graph.nodes.size());
-    give(executable, runtime.executable_graphs.add(graph));
+    Graph graph = graph_at(runtime, handle).snapshot();
+    require_executable(graph);
+    graph.flags = flags;
+    give(executable, runtime.executable_graphs.add(std::move(graph)));
   });
+}
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {
+  return api(
+      [&](Runtime& runtime) { give(flags, runtime.executable_graphs.at(executable).flags); });
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
@@ -145,13 +148,11 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* info) {
   return api([&](Runtime& runtime) {
     Graph& old = runtime.executable_graphs.at(executable);
-    const Graph& newer = graph_at(runtime, graph);
+    Graph newer = graph_at(runtime, graph).snapshot();
     give(info, cudaGraphExecUpdateResultInfo{compare(old, newer), nullptr, nullptr});
     require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
-    for (size_t index = 0; index < old.nodes.size(); ++index) {
-      old.nodes[index].work = newer.nodes[index].work;
-      old.nodes[index].child = newer.nodes[index].child;
-    }
+    for (size_t index = 0; index < old.nodes.size(); ++index)
+      old.nodes[index].step = std::move(newer.nodes[index].step);
   });
 }
 
@@ -161,7 +162,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t) {
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return api([&](Runtime& runtime) {
-    runtime.streams.enqueue(runtime.streams.at(stream), runtime.executable_graphs.at(executable));
+    launch_graph(runtime, runtime.streams.at(stream), runtime.executable_graphs.at(executable));
   });
 }
 

@@ -1,239 +1,217 @@
-// The nodes of graphs: adding them, asking about them, and changing them.
+// The nodes of graphs that do what a stream could: kernels, copies, fills and host functions.
 #include "ptx/text.hpp"
-#include "sim/runtime/runtime.hpp"
+#include "sim/runtime/graph_steps.hpp"
 #include "sim/runtime/transfers.hpp"
 
 using namespace sim;
 
-namespace {
-
-using Node = Graph::Node;
-
-struct LinearCopy {
-  void* to;
-  const void* from;
-  size_t bytes;
-  cudaMemcpyKind kind;
-};
-
-Node node_for(Runtime&, std::nullptr_t) { return {}; }
-
-Node node_for(Runtime& runtime, const cudaKernelNodeParams* p) {
-  require(p != nullptr);
-  if (p->extra) unsupported("a kernel node with packed arguments");
-  return {
-      make_launch(runtime, p->func, p->gridDim, p->blockDim, p->kernelParams, p->sharedMemBytes)};
-}
-
-Node node_for(Runtime& runtime, const cudaHostNodeParams* p) {
-  require(p && p->fn);
-  runtime.has_callbacks = true;
-  return {{.action = [host = *p] { host.fn(host.userData); }}};
-}
-
-Node node_for(Runtime& runtime, const cudaMemcpy3DParms* p) {
-  return {make_copy(runtime, p, true)};
-}
-
-Node node_for(Runtime& runtime, LinearCopy p) {
-  return {
-      make_copy(runtime.device, {address_of(p.to)}, {address_of(p.from)}, {p.bytes}, p.kind, true)};
-}
-
-Node node_for(Runtime& runtime, const cudaMemsetParams* p) {
-  require(p && std::has_single_bit(p->elementSize) && p->elementSize <= 4);
-  return {make_fill(runtime.device, {address_of(p->dst), p->pitch}, p->value, p->elementSize,
-                    {p->width * p->elementSize, p->height})};
-}
-
-Node node_for(Runtime& runtime, cudaGraph_t child) {
-  return {.work = {}, .child = std::make_shared<Graph>(*runtime.streams.graphs.at(child))};
-}
-
-Node& node_at(Runtime& runtime, cudaGraphNode_t handle) {
+Graph& sim::graph_with(Runtime& runtime, cudaGraphNode_t node) {
   for (const auto& [number, graph] : runtime.streams.graphs.objects) {
-    if (Node* node = graph->find(handle)) return *node;
+    if (graph->find(node)) return *graph;
   }
-  throw ApiError{cudaErrorInvalidValue};
+  reject(cudaErrorInvalidValue, "The node does not exist. Its handle ends with its graph.");
 }
 
-template <class Parameters>
-cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t handle, const cudaGraphNode_t* after,
-                     size_t count, Parameters parameters) {
+Graph::Node& sim::node_at(Runtime& runtime, cudaGraphNode_t handle) {
+  return *graph_with(runtime, handle).find(handle);
+}
+
+Graph::Node& sim::node_at(Runtime& runtime, cudaGraphNode_t handle, cudaGraphNodeType type) {
+  Graph::Node& node = node_at(runtime, handle);
+  require(node.step.type() == type, cudaErrorInvalidValue, "The node is of another type.");
+  return node;
+}
+
+Graph::Node& sim::node_in(Runtime& runtime, cudaGraphExec_t executable, cudaGraphNode_t handle) {
+  // The handle dies with its own graph, even though the executable one lives on.
+  node_at(runtime, handle);
+  Graph& graph = runtime.executable_graphs.at(executable);
+  Graph::Node* found = graph.find(handle);
+  if (found) return *found;
+  graph.for_each_node([&](Graph::Node& node) { found = node.handle == handle ? &node : found; });
+  require(found != nullptr, cudaErrorInvalidValue,
+          "The executable graph was not instantiated from a graph with this node.");
+  return *found;
+}
+
+cudaError_t sim::add_node(cudaGraphNode_t* node, cudaGraph_t handle, const cudaGraphNode_t* after,
+                          std::size_t count, const StepMaker& make) {
   return api([&](Runtime& runtime) {
-    require(node && (after || count == 0));
-    Graph& graph = *runtime.streams.graphs.at(handle);
-    Node added = node_for(runtime, parameters);
-    for (size_t index = 0; index < count; ++index)
-      added.after.push_back(graph.index_of(after[index]));
-    *node = graph.nodes[graph.add(std::move(added))].handle;
+    require(node != nullptr);
+    Graph& graph = graph_at(runtime, handle);
+    const std::vector<u32> earlier = graph.indices_of(after, count);
+    const u32 index = graph.add({make(runtime), earlier});
+    *node = graph.nodes[index].handle;
   });
 }
 
-/// Changes the node in its graph or, given one, in an executable graph that was made from that.
-template <class Parameters>
-cudaError_t change_node(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t handle,
-                        Parameters parameters) {
+cudaError_t sim::change_node(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t handle,
+                             const StepMaker& make) {
   return api([&](Runtime& runtime) {
-    // The handle dies with its own graph, even though the executable one lives on.
-    Node* node = &node_at(runtime, handle);
-    if (executable) node = runtime.executable_graphs.at(*executable).find(handle);
-    Node changed = node_for(runtime, parameters);
-    require(node && node->type() == changed.type());
-    node->work = std::move(changed.work);
-    node->child = changed.child;
+    Graph::Node& node =
+        executable ? node_in(runtime, *executable, handle) : node_at(runtime, handle);
+    Graph::Step changed = make(runtime);
+    require(node.step.type() == changed.type(), cudaErrorInvalidValue,
+            "The node is of another type.");
+    // These two are attributes of a kernel's node, and not among its parameters.
+    changed.work.launch.cooperative = node.step.work.launch.cooperative;
+    changed.work.launch.requested_cluster = node.step.work.launch.requested_cluster;
+    node.step = std::move(changed);
+  });
+}
+
+StepMaker sim::step_for(const cudaKernelNodeParams* p) {
+  return [=](Runtime& runtime) -> Graph::Step {
+    require(p != nullptr);
+    if (p->extra) unsupported("a kernel node with packed arguments");
+    return {
+        make_launch(runtime, p->func, p->gridDim, p->blockDim, p->kernelParams, p->sharedMemBytes)};
+  };
+}
+
+StepMaker sim::step_for(const cudaHostNodeParams* p) {
+  return [=](Runtime& runtime) -> Graph::Step {
+    require(p && p->fn);
+    runtime.has_callbacks = true;
+    return {.work = {.action =
+                         [host = *p, &runtime] {
+                           runtime.device.flush_printed();
+                           host.fn(host.userData);
+                         }},
+            .parameters = *p};
+  };
+}
+
+StepMaker sim::step_for(const cudaMemcpy3DParms* p) {
+  return [=](Runtime& runtime) -> Graph::Step {
+    runtime.pools.graph_memory.restore_all();
+    return {.work = make_copy(runtime, p, true), .parameters = *p};
+  };
+}
+
+StepMaker sim::step_for(const cudaMemsetParams* p) {
+  return [=](Runtime& runtime) -> Graph::Step {
+    require(p && std::has_single_bit(p->elementSize) && p->elementSize <= 4, cudaErrorInvalidValue,
+            "The size of an element must be 1, 2 or 4.");
+    runtime.pools.graph_memory.restore_all();
+    return {.work = make_fill(runtime.device, {address_of(p->dst), p->pitch}, p->value,
+                              p->elementSize, {p->width * p->elementSize, p->height}),
+            .parameters = *p};
+  };
+}
+
+namespace {
+
+StepMaker linear_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return [=](Runtime& runtime) {
+    cudaMemcpy3DParms p{};
+    p.srcPtr = {const_cast<void*>(from), bytes, bytes, 1};
+    p.dstPtr = {to, bytes, bytes, 1};
+    p.extent = {bytes, 1, 1};
+    p.kind = kind;
+    return step_for(&p)(runtime);
+  };
+}
+
+StepMaker symbol_copy(bool to_symbol, const void* symbol, const void* other, size_t bytes,
+                      size_t offset, cudaMemcpyKind kind) {
+  return [=](Runtime& runtime) {
+    const Region& region = runtime.registry.variable(symbol);
+    require(region.contains(region.base + offset, bytes), cudaErrorInvalidValue,
+            "The variable has ", region.size, " bytes.");
+    void* const variable = reinterpret_cast<void*>(region.base + offset);
+    return to_symbol ? linear_copy(variable, other, bytes, kind)(runtime)
+                     : linear_copy(const_cast<void*>(other), variable, bytes, kind)(runtime);
+  };
+}
+
+template <class Parameters>
+cudaError_t give_parameters(cudaGraphNode_t node, cudaGraphNodeType type, Parameters* p) {
+  return api([&](Runtime& runtime) {
+    const auto* kept = std::any_cast<Parameters>(&node_at(runtime, node, type).step.parameters);
+    if (!kept) unsupported("reading the parameters of a captured copy, fill or host function");
+    give(p, *kept);
   });
 }
 
 }  // namespace
 
+// Each kind of node can be added, changed, and changed in an executable graph.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names and of declarations.
+#define DEFINE_NODE(KIND, FORM, MAKER, ...)                                                 \
+  cudaError_t cudaGraphAdd##KIND##Node##FORM(cudaGraphNode_t* node, cudaGraph_t graph,      \
+                                             const cudaGraphNode_t* after, size_t count,    \
+                                             __VA_ARGS__) {                                 \
+    return add_node(node, graph, after, count, MAKER);                                      \
+  }                                                                                         \
+  cudaError_t cudaGraph##KIND##NodeSetParams##FORM(cudaGraphNode_t node, __VA_ARGS__) {     \
+    return change_node(std::nullopt, node, MAKER);                                          \
+  }                                                                                         \
+  cudaError_t cudaGraphExec##KIND##NodeSetParams##FORM(cudaGraphExec_t executable,          \
+                                                       cudaGraphNode_t node, __VA_ARGS__) { \
+    return change_node(executable, node, MAKER);                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 extern "C" {
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                  const cudaGraphNode_t* after, size_t count) {
-  return add_node(node, graph, after, count, nullptr);
+DEFINE_NODE(Kernel, , step_for(p), const cudaKernelNodeParams* p)
+DEFINE_NODE(Host, , step_for(p), const cudaHostNodeParams* p)
+DEFINE_NODE(Memset, , step_for(p), const cudaMemsetParams* p)
+DEFINE_NODE(Memcpy, , step_for(p), const cudaMemcpy3DParms* p)
+DEFINE_NODE(Memcpy, 1D, linear_copy(to, from, bytes, kind), void* to, const void* from,
+            size_t bytes, cudaMemcpyKind kind)
+DEFINE_NODE(Memcpy, ToSymbol, symbol_copy(true, symbol, from, bytes, offset, kind),
+            const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+DEFINE_NODE(Memcpy, FromSymbol, symbol_copy(false, symbol, to, bytes, offset, kind), void* to,
+            const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+
+cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* p) {
+  return give_parameters(node, cudaGraphNodeTypeHost, p);
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* after, size_t count,
-                                   const cudaKernelNodeParams* p) {
-  return add_node(node, graph, after, count, p);
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* p) {
+  return give_parameters(node, cudaGraphNodeTypeMemcpy, p);
 }
 
-cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* p) {
-  return change_node(std::nullopt, node, p);
-}
-
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const cudaKernelNodeParams* p) {
-  return change_node(executable, node, p);
-}
-
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                 const cudaGraphNode_t* after, size_t count,
-                                 const cudaHostNodeParams* p) {
-  return add_node(node, graph, after, count, p);
-}
-
-cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* p) {
-  return change_node(std::nullopt, node, p);
-}
-
-cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                           const cudaHostNodeParams* p) {
-  return change_node(executable, node, p);
-}
-
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* after, size_t count,
-                                   const cudaMemcpy3DParms* p) {
-  return add_node(node, graph, after, count, p);
-}
-
-cudaError_t cudaGraphMemcpyNodeSetParams(cudaGraphNode_t node, const cudaMemcpy3DParms* p) {
-  return change_node(std::nullopt, node, p);
-}
-
-cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const cudaMemcpy3DParms* p) {
-  return change_node(executable, node, p);
-}
-
-cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph,
-                                     const cudaGraphNode_t* after, size_t count, void* to,
-                                     const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return add_node(node, graph, after, count, LinearCopy{to, from, bytes, kind});
-}
-
-cudaError_t cudaGraphMemcpyNodeSetParams1D(cudaGraphNode_t node, void* to, const void* from,
-                                           size_t bytes, cudaMemcpyKind kind) {
-  return change_node(std::nullopt, node, LinearCopy{to, from, bytes, kind});
-}
-
-cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                               void* to, const void* from, size_t bytes,
-                                               cudaMemcpyKind kind) {
-  return change_node(executable, node, LinearCopy{to, from, bytes, kind});
-}
-
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* after, size_t count,
-                                   const cudaMemsetParams* p) {
-  return add_node(node, graph, after, count, p);
-}
-
-cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* p) {
-  return change_node(std::nullopt, node, p);
-}
-
-cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const cudaMemsetParams* p) {
-  return change_node(executable, node, p);
-}
-
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                       const cudaGraphNode_t* after, size_t count,
-                                       cudaGraph_t child) {
-  return add_node(node, graph, after, count, child);
-}
-
-cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                                 cudaGraph_t child) {
-  return change_node(executable, node, child);
-}
-
-#if CUDART_VERSION >= 12020
-cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
-#if CUDART_VERSION >= 13000
-                             const cudaGraphEdgeData* edge_data,
-#endif
-                             size_t count, cudaGraphNodeParams* p) {
-#if CUDART_VERSION >= 13000
-  if (edge_data) return refuse("data on the edges of graphs");
-#endif
-  if (!p) return last_error() = cudaErrorInvalidValue;
-  // The second version of each structure starts as the first.
-  const auto add_as = [&]<class Parameters>(Parameters parameters, const auto& second_version) {
-    parameters = read_as<Parameters>(&second_version);
-    return add_node(node, graph, after, count, &parameters);
-  };
-  switch (p->type) {
-    case cudaGraphNodeTypeKernel:
-      return add_as(cudaKernelNodeParams{}, p->kernel);
-    case cudaGraphNodeTypeMemset:
-      return add_as(cudaMemsetParams{}, p->memset);
-    case cudaGraphNodeTypeHost:
-      return add_as(cudaHostNodeParams{}, p->host);
-    case cudaGraphNodeTypeMemcpy:
-      return add_node(node, graph, after, count, &p->memcpy.copyParams);
-    case cudaGraphNodeTypeGraph:
-      return add_node(node, graph, after, count, p->graph.graph);
-    case cudaGraphNodeTypeEmpty:
-      return add_node(node, graph, after, count, nullptr);
-    default:
-      return refuse("graph nodes for events, allocations or conditions");
-  }
-}
-#endif
-
-cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return api([&](Runtime& runtime) { give(type, node_at(runtime, node).type()); });
+cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* p) {
+  return give_parameters(node, cudaGraphNodeTypeMemset, p);
 }
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeParams* p) {
   return api([&](Runtime& runtime) {
-    Node& node = node_at(runtime, handle);
-    Launch& launch = node.work.launch;
-    require(launch.kernel != nullptr);
+    Graph::Node& node = node_at(runtime, handle, cudaGraphNodeTypeKernel);
+    Launch& launch = node.step.work.launch;
+    if (!launch.kernel) unsupported("reading the parameters of a library's kernel");
     node.shown_arguments.clear();
     for (const Extent& parameter : launch.kernel->parameters)
       node.shown_arguments.push_back(launch.parameters.data() + parameter.offset);
     const auto shown = [](Dim3 size) { return dim3(size.x, size.y, size.z); };
-    give(p, cudaKernelNodeParams{const_cast<void*>(node.work.function), shown(launch.grid),
+    give(p, cudaKernelNodeParams{const_cast<void*>(node.step.work.function), shown(launch.grid),
                                  shown(launch.block),
                                  static_cast<unsigned>(launch.dynamic_shared_bytes),
                                  node.shown_arguments.data(), nullptr});
   });
+}
+
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  return api([&](Runtime& runtime) { give(type, node_at(runtime, node).step.type()); });
+}
+
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t handle,
+                                    unsigned is_enabled) {
+  return api([&](Runtime& runtime) {
+    Graph::Node& node = node_in(runtime, executable, handle);
+    require(node.step.type() <= cudaGraphNodeTypeMemset, cudaErrorInvalidValue,
+            "Only kernels, copies and fills can be disabled.");
+    node.is_enabled = is_enabled != 0;
+  });
+}
+
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                    unsigned* is_enabled) {
+  return api(
+      [&](Runtime& runtime) { give(is_enabled, node_in(runtime, executable, node).is_enabled); });
 }
 
 }  // extern "C"

@@ -71,6 +71,23 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
                                                                 shared_bytes, 0);
 }
 
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* function,
+                                                      int blocks, int threads) {
+  return api([&](Runtime& runtime) {
+    const Kernel& kernel = runtime.registry.kernel(function);
+    const auto fit = [&](u64 each) {
+      return runtime.device.model.blocks_per_multiprocessor(kernel, threads, each) >=
+             static_cast<u32>(blocks);
+    };
+    require(blocks > 0 && threads > 0 && fit(0), cudaErrorInvalidValue,
+            "A multiprocessor cannot hold so many blocks of this size.");
+    u64 most = 0;
+    for (u64 step = std::bit_floor(u64{kernel.max_dynamic_shared_bytes}); step != 0; step /= 2)
+      most += fit(most + step) ? step : 0;
+    give(bytes, most);
+  });
+}
+
 cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
                                                  const cudaLaunchConfig_t* config) {
   return api([&](Runtime& runtime) {

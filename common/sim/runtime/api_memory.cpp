@@ -51,6 +51,9 @@ cudaError_t allocate(void** pointer, Kind kind, u128 bytes, bool in_stream = fal
 Region& allocation_at(Runtime& runtime, const void* pointer, std::initializer_list<Kind> kinds,
                       cudaError_t error = cudaErrorInvalidValue) {
   Region* region = runtime.device.memory.find(address_of(pointer));
+  // What comes from a pool is freed as device memory is, wherever it lies.
+  if (region && *kinds.begin() == Kind::Device && runtime.pools.has(address_of(pointer)))
+    return *region;
   if (!region || region->base != address_of(pointer) || !region->name.empty() ||
       std::ranges::find(kinds, region->kind) == kinds.end()) {
     reject(error, why_not_freed(runtime, address_of(pointer)));
@@ -100,8 +103,8 @@ cudaError_t prefetch(const void* pointer, size_t bytes, bool to_device, int devi
 
 }  // namespace
 
-cudaError_t sim::allocate_in_stream(void** pointer, std::size_t bytes) {
-  return allocate(pointer, Kind::Device, bytes, true);
+cudaError_t sim::allocate_in_stream(void** pointer, Region::Kind kind, std::size_t bytes) {
+  return allocate(pointer, kind, bytes, true);
 }
 
 cudaError_t sim::find_allocation(u64 address, CUdeviceptr* base, std::size_t* bytes) {
@@ -149,10 +152,15 @@ cudaError_t cudaFreeHost(void* pointer) { return release(pointer, {Kind::Pinned}
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api([&](Runtime& runtime) {
     if (!pointer) return;
+    GraphMemory& of_graphs = runtime.pools.graph_memory;
+    if (Stream& captured = runtime.streams.at(stream); captured.is_capturing()) {
+      return Streams::capture(
+          captured, of_graphs.freeing_step(*captured.capture->graph, address_of(pointer)));
+    }
+    if (GraphAllocation* allocation = of_graphs.find_in_use(address_of(pointer)))
+      return runtime.enqueue(stream, of_graphs.free(*allocation));
     allocation_at(runtime, pointer, {Kind::Device});
     runtime.pools.note_free(address_of(pointer));
-    // A graph needs its memory again at each launch, so what it frees is kept.
-    if (runtime.streams.at(stream).is_capturing()) return;
     GlobalMemory& memory = runtime.device.memory;
     runtime.enqueue(stream, {.action = [&memory, pointer] {
                       if (Region* region = memory.find(address_of(pointer)))

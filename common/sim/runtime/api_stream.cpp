@@ -1,7 +1,7 @@
 // Streams and events.
 #include <algorithm>
 
-#include "sim/runtime/runtime.hpp"
+#include "sim/runtime/graph_steps.hpp"
 
 using namespace sim;
 
@@ -76,9 +76,12 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
       [&](Runtime& runtime) { runtime.poll(runtime.streams.end_of(runtime.streams.at(stream))); });
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
   return api([&](Runtime& runtime) {
-    runtime.streams.wait_for(runtime.streams.at(stream), runtime.streams.events.at(event));
+    Stream& stream = runtime.streams.at(handle);
+    if (flags == cudaEventWaitExternal && stream.is_capturing())
+      return Streams::capture(stream, event_step(runtime, cudaGraphNodeTypeWaitEvent, event));
+    runtime.streams.wait_for(stream, runtime.streams.events.at(event));
   });
 }
 
@@ -115,10 +118,13 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return api([&](Runtime& runtime) { runtime.streams.events.remove(event); });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, unsigned flags) {
   return api([&](Runtime& runtime) {
     runtime.missing_waits.forget_upload();
-    runtime.streams.record(runtime.streams.events.at(event), runtime.streams.at(stream));
+    Stream& stream = runtime.streams.at(handle);
+    if (flags == cudaEventRecordExternal && stream.is_capturing())
+      return Streams::capture(stream, event_step(runtime, cudaGraphNodeTypeEventRecord, event));
+    runtime.streams.record(runtime.streams.events.at(event), stream);
   });
 }
 

@@ -22,7 +22,8 @@ Texels texels_of(Runtime& runtime, const cudaResourceDesc& resource) {
   };
   if (resource.resType == cudaResourceTypeArray)
     return runtime.arrays.at(resource.res.array.array).texels;
-  if (resource.resType == cudaResourceTypeMipmappedArray) unsupported("mipmapped arrays");
+  if (resource.resType == cudaResourceTypeMipmappedArray)
+    return mipmap_at(runtime, resource.res.mipmap.mipmap).texels;
   if (resource.resType == cudaResourceTypeLinear) {
     const auto& linear = resource.res.linear;
     Texels texels = texels_in_memory(runtime.device, linear.devPtr, linear.desc);
@@ -60,6 +61,13 @@ u64 add_object(Device& device, const Texture& texture) {
   return last_handle;
 }
 
+const Texture& object_at(Runtime& runtime, u64 handle) {
+  const auto found = runtime.device.textures.find(handle);
+  require(found != runtime.device.textures.end(), cudaErrorInvalidValue,
+          "There is no such object, or it has been destroyed.");
+  return found->second;
+}
+
 cudaError_t destroy_object(u64 handle) {
   return api([&](Runtime& runtime) {
     if (handle == 0) return;
@@ -81,18 +89,43 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResou
     const Texels texels = texels_of(runtime, *resource);
     require_sampling(*sampling, texels.channel);
     const bool is_linear = resource->resType == cudaResourceTypeLinear;
-    *handle =
-        add_object(runtime.device,
-                   {is_linear ? Texture::Kind::Linear : Texture::Kind::Sampled, texels, *sampling});
+    Texture texture{is_linear ? Texture::Kind::Linear : Texture::Kind::Sampled, texels, *sampling,
+                    *resource};
+    if (resource->resType == cudaResourceTypeMipmappedArray) {
+      const auto& levels = mipmap_at(runtime, resource->res.mipmap.mipmap).levels;
+      for (std::size_t level = 1; level < levels.size(); ++level)
+        texture.smaller_levels.push_back(runtime.arrays.at(levels[level]).texels);
+      if (sampling->normalizedCoords == 0)
+        unsupported("a mipmapped texture whose coordinates are not normalised");
+    }
+    if (texels.is_cubemap && sampling->seamlessCubemap != 0 &&
+        sampling->filterMode == cudaFilterModeLinear) {
+      unsupported("filtering across the seams of a cubemap");
+    }
+    *handle = add_object(runtime.device, texture);
   });
 }
 
 cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, const cudaResourceDesc* resource) {
   return api([&](Runtime& runtime) {
     require(handle && resource && resource->resType == cudaResourceTypeArray);
-    *handle =
-        add_object(runtime.device, {Texture::Kind::Surface, texels_of(runtime, *resource), {}});
+    *handle = add_object(runtime.device,
+                         {Texture::Kind::Surface, texels_of(runtime, *resource), {}, *resource});
   });
+}
+
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource,
+                                             cudaTextureObject_t handle) {
+  return api([&](Runtime& runtime) { give(resource, object_at(runtime, handle).resource); });
+}
+
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource,
+                                             cudaSurfaceObject_t handle) {
+  return cudaGetTextureObjectResourceDesc(resource, handle);
+}
+
+cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t handle) {
+  return api([&](Runtime& runtime) { give(sampling, object_at(runtime, handle).sampling); });
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) { return destroy_object(handle); }

@@ -17,12 +17,24 @@ CUresult driver_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind ki
   });
 }
 
+cudaError_t copy_with_array(const CUDA_MEMCPY2D& p, void* to, const void* from,
+                            MaybeDriverStream stream) {
+  const auto array = [](CUarray handle) { return reinterpret_cast<cudaArray_t>(handle); };
+  if (stream) return refuse("cuMemcpy2DAsync with an array");
+  if (p.dstMemoryType != CU_MEMORYTYPE_ARRAY) {
+    return cudaMemcpy2DFromArray(to, p.dstPitch, array(p.srcArray), p.srcXInBytes, p.srcY,
+                                 p.WidthInBytes, p.Height, cudaMemcpyDefault);
+  }
+  return p.srcMemoryType != CU_MEMORYTYPE_ARRAY
+             ? cudaMemcpy2DToArray(array(p.dstArray), p.dstXInBytes, p.dstY, from, p.srcPitch,
+                                   p.WidthInBytes, p.Height, cudaMemcpyDefault)
+             : cudaMemcpy2DArrayToArray(array(p.dstArray), p.dstXInBytes, p.dstY, array(p.srcArray),
+                                        p.srcXInBytes, p.srcY, p.WidthInBytes, p.Height);
+}
+
 CUresult driver_copy_2d(const CUDA_MEMCPY2D* p, MaybeDriverStream stream = {}) {
   return driver([&] {
     require(p != nullptr);
-    if (p->srcMemoryType == CU_MEMORYTYPE_ARRAY || p->dstMemoryType == CU_MEMORYTYPE_ARRAY) {
-      return refuse("CUDA arrays in the driver API");
-    }
     const auto start = [](CUmemorytype type, const void* host, CUdeviceptr device, u64 offset) {
       require(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED);
       return pointer_to((type == CU_MEMORYTYPE_HOST ? reinterpret_cast<u64>(host) : device) +
@@ -32,6 +44,8 @@ CUresult driver_copy_2d(const CUDA_MEMCPY2D* p, MaybeDriverStream stream = {}) {
         start(p->dstMemoryType, p->dstHost, p->dstDevice, p->dstY * p->dstPitch + p->dstXInBytes);
     const void* from =
         start(p->srcMemoryType, p->srcHost, p->srcDevice, p->srcY * p->srcPitch + p->srcXInBytes);
+    if (p->srcMemoryType == CU_MEMORYTYPE_ARRAY || p->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+      return copy_with_array(*p, to, from, stream);
     const bool to_device = p->dstMemoryType == CU_MEMORYTYPE_DEVICE;
     const cudaMemcpyKind kind =
         p->srcMemoryType == CU_MEMORYTYPE_DEVICE

@@ -17,6 +17,7 @@ constexpr int kExitUnsupported = 77;
 /// The library call whose turn it is. The runtime's lock guards it.
 struct RunningCall {
   std::string function;
+  SiteId site;
   std::exception_ptr fault = nullptr;
 };
 RunningCall* running_call = nullptr;
@@ -48,7 +49,7 @@ class OperandUse {
 
  private:
   [[noreturn]] void fail(FindingKind kind, const std::string& rest, const char* cure = "") const {
-    device_.report.add({kind, action_ + rest, {}, {}, cure});
+    device_.report.add({kind, action_ + rest, {running_call->site, ""}, {}, cure});
     throw KernelAborted{kind};
   }
 
@@ -74,7 +75,9 @@ class OperandUse {
 
   void read(Region& region, u64 offset, u64 start) const {
     announce(device_, region, region.base + offset, operand_.run_bytes, false);
-    if (!device_.report.is_new(FindingKind::UninitializedRead, 0, 0)) return;
+    if (!device_.report.is_new(FindingKind::UninitializedRead, running_call->site,
+                               running_call->site))
+      return;
     const u8 *first = region.state.data() + offset, *end = first + operand_.run_bytes;
     const u8* unwritten = std::find(first, end, 0);
     if (unwritten == end) return;
@@ -82,7 +85,7 @@ class OperandUse {
         {FindingKind::UninitializedRead,
          text(action_, "[", (offset - start + (unwritten - first)) / operand_.element_bytes,
               "], which was never written."),
-         {},
+         {running_call->site, ""},
          {},
          operand_.writes ? "The call adds to what is there, and cudaMalloc does not clear memory. "
                            "Fill it first or, if the function has a beta, make that 0."
@@ -96,12 +99,11 @@ class OperandUse {
   const std::string action_;
 };
 
-void run_library_call(Device& device, const LibraryCall& call, const std::string& function) {
+void run_library_call(Device& device, const LibraryCall& call, RunningCall running) {
   if (device.ration) {
     device.steps += static_cast<u64>(std::min(call.multiply_adds / kWarpSize, 1e18));
     if (device.steps > device.ration->last_step) device.ration->give_up();
   }
-  RunningCall running{function};
   running_call = &running;
   call.run(call.context);
   running_call = nullptr;
@@ -117,9 +119,9 @@ cudaError_t kernelcraft_sim_queue_library_call(const LibraryCall& call) {
   kernelcraft_sim_add_library_note(call.note);
   return api([&](Runtime& runtime) {
     Device& device = runtime.device;
-    Work work{.action = [&device, call, context, function = std::string(call.function)] {
-      run_library_call(device, call, function);
-    }};
+    const RunningCall named{call.function,
+                            device.report.site_id(HostStack::of_this_thread().line())};
+    Work work{.action = [&device, call, context, named] { run_library_call(device, call, named); }};
     work.is_library_call = true;
     for (const void* pointer : std::span(call.pointers, call.pointer_count)) {
       if (const Region* region = device.memory.find(address_of(pointer)))
@@ -135,7 +137,10 @@ cudaError_t kernelcraft_sim_queue_library_call(const LibraryCall& call) {
 void kernelcraft_sim_add_library_note(const char* note) {
   api_despite_fault([&](Runtime& runtime) {
     Report& report = runtime.device.report;
-    report.add_note(report.site_id({note, 0}), note);
+    // Once for each library, at its first call.
+    static auto& sites = *new std::map<const char*, SiteId>;
+    if (!sites.contains(note)) sites[note] = report.site_id(HostStack::of_this_thread().line());
+    report.add_note(sites[note], note);
   });
 }
 

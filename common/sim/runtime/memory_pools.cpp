@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "ptx/text.hpp"
 #include "sim/runtime/driver.hpp"
@@ -37,9 +38,36 @@ void trim(MemoryPool& pool, u64 kept_bytes) {
   pool.reserved = std::max(pool.used, std::min(pool.reserved, kept_bytes));
 }
 
+Region::Kind kind_of(const cudaMemLocation* place, cudaMemAllocationType type) {
+  require(place && type != cudaMemAllocationTypeInvalid);
+  if (type != cudaMemAllocationTypePinned) return Region::Kind::Managed;
+  require(place->type != cudaMemLocationTypeInvalid, cudaErrorInvalidValue,
+          "The location has no type.");
+  if (place->type != cudaMemLocationTypeDevice) return Region::Kind::Pinned;
+  require(place->id == 0, cudaErrorInvalidValue, "There is no device ", place->id, ".");
+  return Region::Kind::Device;
+}
+
+MemoryPool pool_of(Region::Kind kind) { return {kind, kind != Region::Kind::Pinned}; }
+
 }  // namespace
 
+bool MemoryPools::has(u64 address) const {
+  return std::ranges::any_of(
+      all.objects, [&](const auto& entry) { return entry.second.allocations.contains(address); });
+}
+
+cudaMemPool_t MemoryPools::default_pool(Region::Kind kind) {
+  cudaMemPool_t& pool = defaults[kind];
+  return pool = pool ? pool : all.add(pool_of(kind));
+}
+
+cudaMemPool_t& MemoryPools::current_pool(Region::Kind kind) {
+  return current.try_emplace(kind, default_pool(kind)).first->second;
+}
+
 void MemoryPools::note_free(u64 address) {
+  graph_memory.note_free(address);
   for (auto& [number, pool] : all.objects) {
     const auto freed = pool.allocations.extract(address);
     if (!freed) continue;
@@ -52,15 +80,26 @@ extern "C" {
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t handle,
                                     cudaStream_t stream) {
+  Region::Kind kind = Region::Kind::Device;
+  bool is_captured = false;
   const cudaError_t refusal = api([&](Runtime& runtime) {
     give(pointer, nullptr);
-    runtime.streams.at(stream);
     const MemoryPool& pool = runtime.pools.all.at(handle);
-    require(pool.most_bytes == 0 || bytes <= pool.most_bytes - pool.used,
-            cudaErrorMemoryAllocation);
+    kind = pool.kind;
+    is_captured = runtime.streams.at(stream).is_capturing() && bytes != 0;
+    if (is_captured) {
+      if (kind != Region::Kind::Device)
+        unsupported("a graph that allocates from a pool of the host");
+      const Graph::Step step = runtime.pools.graph_memory.allocating_step(runtime.device, bytes);
+      Streams::capture(runtime.streams.at(stream), step);
+      *pointer = reinterpret_cast<void*>(step.allocation->address);
+      return;
+    }
+    require(pool.most_bytes == 0 || bytes <= pool.most_bytes - pool.used, cudaErrorMemoryAllocation,
+            "The pool has ", pool.most_bytes - pool.used, " bytes left of its maxSize.");
   });
-  if (refusal != cudaSuccess) return refusal;
-  const cudaError_t error = allocate_in_stream(pointer, bytes);
+  if (refusal != cudaSuccess || is_captured) return refusal;
+  const cudaError_t error = allocate_in_stream(pointer, kind, bytes);
   if (error != cudaSuccess || bytes == 0) return error;
   return with_pool(handle, [&](MemoryPool& pool) {
     pool.allocations[address_of(*pointer)] = bytes;
@@ -79,14 +118,8 @@ cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* handle, const cudaMemPoolProps* properties) {
   return api([&](Runtime& runtime) {
-    require(handle && properties && properties->allocType != cudaMemAllocationTypeInvalid &&
-            properties->location.type != cudaMemLocationTypeInvalid);
-    if (properties->allocType != cudaMemAllocationTypePinned ||
-        properties->location.type != cudaMemLocationTypeDevice) {
-      unsupported("a pool of host or managed memory");
-    }
-    require(properties->location.id == 0);
-    MemoryPool pool;
+    require(handle && properties);
+    MemoryPool pool = pool_of(kind_of(&properties->location, properties->allocType));
 #if CUDART_VERSION >= 12020
     // A GPU's pool grows in steps of this size.
     pool.most_bytes = round_up(properties->maxSize, u64{32} << 20);
@@ -99,31 +132,82 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* handle, const cudaMemPoolProps* pro
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return api([&](Runtime& runtime) {
     MemoryPools& pools = runtime.pools;
-    require(pool != pools.default_pool);
+    const Region::Kind kind = pools.all.at(pool).kind;
+    require(pool != pools.default_pool(kind), cudaErrorInvalidValue,
+            "A default pool cannot be destroyed.");
     pools.all.remove(pool);
-    if (pools.current == pool) pools.current = pools.default_pool;
+    if (pools.current_pool(kind) == pool) pools.current.erase(kind);
   });
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return api([&](Runtime& runtime) {
     require(device == 0, cudaErrorInvalidDevice);
-    give(pool, runtime.pools.default_pool);
+    give(pool, runtime.pools.default_pool(Region::Kind::Device));
   });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
   return api([&](Runtime& runtime) {
     require(device == 0, cudaErrorInvalidDevice);
-    give(pool, runtime.pools.current);
+    give(pool, runtime.pools.current_pool(Region::Kind::Device));
   });
 }
 
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return api([&](Runtime& runtime) {
     require(device == 0, cudaErrorInvalidDevice);
-    runtime.pools.all.at(pool);
-    runtime.pools.current = pool;
+    require(runtime.pools.all.at(pool).kind == Region::Kind::Device);
+    runtime.pools.current_pool(Region::Kind::Device) = pool;
+  });
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* place,
+                                     cudaMemAllocationType type) {
+  return api(
+      [&](Runtime& runtime) { give(pool, runtime.pools.default_pool(kind_of(place, type))); });
+}
+
+cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* place,
+                              cudaMemAllocationType type) {
+  return api(
+      [&](Runtime& runtime) { give(pool, runtime.pools.current_pool(kind_of(place, type))); });
+}
+
+cudaError_t cudaMemSetMemPool(cudaMemLocation* place, cudaMemAllocationType type,
+                              cudaMemPool_t pool) {
+  return api([&](Runtime& runtime) {
+    const Region::Kind kind = kind_of(place, type);
+    require(runtime.pools.all.at(pool).kind == kind, cudaErrorInvalidValue,
+            "The pool holds another kind of memory.");
+    runtime.pools.current_pool(kind) = pool;
+  });
+}
+#endif
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc* list,
+                                 size_t count) {
+  return with_pool(handle, [&](MemoryPool& pool) {
+    require(list || count == 0);
+    for (const cudaMemAccessDesc& access : std::span(list, count)) {
+      if (access.location.type != cudaMemLocationTypeDevice) continue;
+      const bool opens = access.flags == cudaMemAccessFlagsProtReadWrite;
+      require(access.location.id == 0, cudaErrorInvalidDevice);
+      require(opens || pool.kind == Region::Kind::Pinned, cudaErrorInvalidDevice,
+              "A device always has access to its own pools.");
+      pool.is_open_to_device = opens;
+    }
+  });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t handle,
+                                 cudaMemLocation* place) {
+  return with_pool(handle, [&](const MemoryPool& pool) {
+    const bool is_open = kind_of(place, cudaMemAllocationTypePinned) == Region::Kind::Device
+                             ? pool.is_open_to_device
+                             : pool.kind != Region::Kind::Device;
+    give(flags, is_open ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone);
   });
 }
 

@@ -6,12 +6,15 @@
 
 #include <map>
 
+#include "sim/runtime/graph_memory.hpp"
 #include "sim/runtime/handles.hpp"
 
 namespace sim {
 
 struct MemoryPool {
-  u64 most_bytes = 0;  ///< Zero if there is no limit.
+  Region::Kind kind = Region::Kind::Device;
+  bool is_open_to_device = true;  ///< Pinned memory is so only after cudaMemPoolSetAccess.
+  u64 most_bytes = 0;             ///< Zero if there is no limit.
   u64 release_threshold = 0;
   std::map<cudaMemPoolAttr, int> reuse_policies = {{cudaMemPoolReuseFollowEventDependencies, 1},
                                                    {cudaMemPoolReuseAllowOpportunistic, 1},
@@ -24,13 +27,16 @@ struct MemoryPool {
 struct MemoryPools {
   /// Gives an allocation's bytes back to its pool, if it came from one.
   void note_free(u64 address);
+  bool has(u64 address) const;
+  cudaMemPool_t default_pool(Region::Kind kind);
+  cudaMemPool_t& current_pool(Region::Kind kind);
 
   Handles<MemoryPool, cudaMemPool_t, cudaErrorInvalidValue> all;
-  cudaMemPool_t default_pool = all.add({});
-  cudaMemPool_t current = default_pool;
+  std::map<Region::Kind, cudaMemPool_t> defaults, current;
+  GraphMemory graph_memory;
 };
 
-/// Device memory for a pool. Unlike cudaMalloc, it may be asked for during a capture.
-cudaError_t allocate_in_stream(void** pointer, std::size_t bytes);
+/// Memory for a pool. Unlike cudaMalloc, it may be asked for during a capture.
+cudaError_t allocate_in_stream(void** pointer, Region::Kind kind, std::size_t bytes);
 
 }  // namespace sim

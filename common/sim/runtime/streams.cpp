@@ -31,9 +31,11 @@ void Streams::destroy(cudaStream_t handle) {
 }
 
 Stream& Streams::at(cudaStream_t handle) {
-  // Treating the per-thread stream as the legacy one only adds order.
-  const bool is_default = !handle || handle == cudaStreamLegacy || handle == cudaStreamPerThread;
-  return is_default ? default_ : created_.at(handle);
+  if (handle == cudaStreamPerThread) {
+    cudaStream_t& own = per_thread_[std::this_thread::get_id()];
+    handle = own = own ? own : create(cudaStreamDefault, 0);
+  }
+  return !handle || handle == cudaStreamLegacy ? default_ : created_.at(handle);
 }
 
 /// The default stream and the blocking streams wait for each other.
@@ -83,31 +85,14 @@ TaskPtr Streams::submit(Work work, const std::vector<TaskPtr>& after, u64 stream
 }
 
 void Streams::enqueue(Stream& stream, Work work) {
-  if (!stream.is_capturing()) {
-    stream.last = submit(std::move(work), predecessors(stream), stream.id);
-    return;
-  }
-  require(!stream.capture->invalidated, cudaErrorStreamCaptureInvalidated, kSpoiltCapture);
-  stream.last_nodes = {stream.capture->graph->add({std::move(work), stream.last_nodes})};
+  if (stream.is_capturing()) return capture(stream, {std::move(work)});
+  stream.last = submit(std::move(work), predecessors(stream), stream.id);
 }
 
-TaskPtr Streams::submit(const Graph& graph, const TaskPtr& start, u64 stream) {
-  std::vector<TaskPtr> tasks(graph.nodes.size());
-  for (const u32 index : graph.order()) {
-    const Graph::Node& node = graph.nodes[index];
-    std::vector<TaskPtr> after{start};
-    for (const u32 earlier : node.after) after.push_back(tasks[earlier]);
-    tasks[index] = submit(node.work, after, stream, true);
-    if (node.child) tasks[index] = submit(*node.child, tasks[index], stream);
-  }
-  tasks.push_back(start);
-  return submit(Work{}, tasks, stream);
-}
-
-void Streams::enqueue(Stream& stream, const Graph& graph) {
-  forbid_capture(stream);
-  device_.report.note_graph_launch();
-  stream.last = submit(graph, end_of(stream), stream.id);
+void Streams::capture(Stream& stream, Graph::Step step) {
+  const Capture& capture = *stream.capture;
+  require(!capture.invalidated, cudaErrorStreamCaptureInvalidated, kSpoiltCapture);
+  stream.last_nodes = {capture.graph->add({std::move(step), stream.last_nodes, capture.id})};
 }
 
 void Streams::record(Event& event, Stream& stream) {
@@ -132,13 +117,15 @@ void Streams::wait_for(Stream& stream, const Event& event) {
                            event.last_nodes.end());
 }
 
-void Streams::begin_capture(Stream& stream, cudaStreamCaptureMode mode) {
+void Streams::begin_capture(Stream& stream, cudaStreamCaptureMode mode, cudaGraph_t into) {
   require(&stream != &default_, cudaErrorStreamCaptureUnsupported,
           "The default stream cannot be captured. Create one.");
   require(!stream.is_capturing(), cudaErrorIllegalState);
-  const auto graph = std::make_shared<Graph>();
+  cudaGraph_t graph = into ? into : graphs.add(std::make_shared<Graph>());
   stream.capture =
-      std::make_shared<Capture>(Capture{graph, graphs.add(graph), ++captures_, stream.id, mode});
+      std::make_shared<Capture>(Capture{graphs.at(graph), graph, ++captures_, stream.id, mode});
+  stream.capture->owns_graph = !into;
+  ++stream.capture->graph->open_captures;
   stream.last_nodes.clear();
 }
 
@@ -147,9 +134,12 @@ cudaGraph_t Streams::end_capture(Stream& stream) {
   Capture& capture = *stream.capture;
   require(capture.origin == stream.id, cudaErrorStreamCaptureUnmatched);
   capture.ended = true;
+  --capture.graph->open_captures;
   // Every branch must lead back into the stream that began the capture.
-  const bool is_joined = capture.graph->all_lead_to(stream.last_nodes);
-  if (capture.invalidated || !is_joined) graphs.remove(capture.handle);
+  const bool is_joined = capture.graph->all_lead_to(stream.last_nodes, capture.id);
+  // The program's handle alone decides how long the graph and its allocations last.
+  capture.graph.reset();
+  if (capture.owns_graph && (capture.invalidated || !is_joined)) graphs.remove(capture.handle);
   require(!capture.invalidated, cudaErrorStreamCaptureInvalidated, kSpoiltCapture);
   require(is_joined, cudaErrorStreamCaptureUnjoined,
           "Another stream has joined the capture, and this one has not waited for its end.");
@@ -206,6 +196,7 @@ void Streams::reset() {
   copy_order_.forget();
   default_ = {};
   created_.objects.clear();
+  per_thread_.clear();
   events.objects.clear();
   graphs.objects.clear();
 }

@@ -19,6 +19,7 @@ struct Capture {
   u64 origin = 0;  ///< The stream that began it.
   cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
   std::thread::id thread = std::this_thread::get_id();
+  bool owns_graph = true;  ///< Otherwise the program gave it one to add to.
   bool invalidated = false;
   bool ended = false;
 };
@@ -37,6 +38,8 @@ struct Stream : Position {
   unsigned flags = 0;
   int priority = 0;
   std::vector<cudaGraphNode_t> shown_nodes = {};  ///< `last_nodes`, as the program last saw them.
+  std::vector<u64> shown_edges = {};
+  LaunchAttributes attributes = {};
 };
 
 struct Event : Position {
@@ -53,11 +56,14 @@ class Streams {
   Stream& at(cudaStream_t handle);
 
   void enqueue(Stream& stream, Work work);
-  void enqueue(Stream& stream, const Graph& graph);
+  /// Adds a node to the graph of a stream that is being captured.
+  static void capture(Stream& stream, Graph::Step step);
+  /// For work that follows other tasks than the end of its stream.
+  TaskPtr submit(Work work, const std::vector<TaskPtr>& after, u64 stream, bool from_graph = false);
   void record(Event& event, Stream& stream);
   void wait_for(Stream& stream, const Event& event);
 
-  void begin_capture(Stream& stream, cudaStreamCaptureMode mode);
+  void begin_capture(Stream& stream, cudaStreamCaptureMode mode, cudaGraph_t into = nullptr);
   cudaGraph_t end_capture(Stream& stream);
   /// Waiting makes no sense during a capture, and spoils it.
   static void forbid_capture(const Position& position);
@@ -80,13 +86,12 @@ class Streams {
 
  private:
   std::vector<TaskPtr> predecessors(const Stream& stream);
-  TaskPtr submit(Work work, const std::vector<TaskPtr>& after, u64 stream, bool from_graph = false);
-  TaskPtr submit(const Graph& graph, const TaskPtr& start, u64 stream);
 
   Device& device_;
   PageWatch& page_watch_;
   Stream default_;
   Handles<Stream, cudaStream_t> created_;
+  std::map<std::thread::id, cudaStream_t> per_thread_;
   TaskPtr destroyed_blocking_, destroyed_other_;  ///< The work left in destroyed streams.
   Clock host_knows_;
   CopyOrder copy_order_;

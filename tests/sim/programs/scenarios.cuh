@@ -30,6 +30,9 @@ struct Scenario {
     }                                                                \
   } while (false)
 
+#define OK(call) EXPECT((call) == cudaSuccess)
+#define FAILS(call, error) EXPECT((call) == (error) && cudaGetLastError() == (error))
+
 template <class T = int>
 T* uninitialized(std::size_t count) {
   T* pointer = nullptr;
