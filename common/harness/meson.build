@@ -19,6 +19,7 @@ harness_library = shared_library(
   'checks/exhibits.cpp',
   'checks/implementation.cpp',
   'checks/large_trial.cpp',
+  'checks/narration.cpp',
   'checks/problem.cpp',
   'checks/run_cases.cpp',
   'checks/session.cpp',

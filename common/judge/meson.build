@@ -22,6 +22,7 @@ judge_library = static_library(
   'run/backends.cpp',
   'run/bench.cpp',
   'run/calibration.cpp',
+  'run/debugger.cpp',
   'run/demo.cpp',
   'run/demo_picture.cpp',
   'run/gpu_probe.cpp',

@@ -1,6 +1,7 @@
 learner_library = static_library(
   'learner',
   'commands/author.cpp',
+  'commands/debug.cpp',
   'commands/inspect.cpp',
   'commands/learn.cpp',
   'commands/measure.cpp',

@@ -31,6 +31,7 @@ enum class Purpose {
   profile,          // one call on the timed problem, for a profiler
   profile_counted,  // the same on the problem that the simulator counts
   sanitize,         // the small correctness cases on bare buffers, for compute-sanitizer
+  debug,            // one case under a debugger, which may run it again and again
   referee,          // the same cases without the answer, on the outputs that it left as exhibits
 };
 

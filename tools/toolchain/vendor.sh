@@ -21,6 +21,16 @@ fetch_vendor_part() {
   done
 }
 
+# fetch_debugger_libraries BUILD_FOLDER: links them where common/sim/debugger/meson.build looks.
+fetch_debugger_libraries() {
+  local prefix=$DEPS/debugger link=$1/debugger-libraries
+  if [[ ! -d $prefix ]]; then
+    install_part debugger 'The debugger needs two libraries of its own.'
+    prefix=$(part_prefix debugger)
+  fi
+  [[ $(readlink "$link") == "$prefix" ]] || ln -sfn "$prefix" "$link"
+}
+
 vendor_folder() { echo "$BUILD/vendor-$cuda_version"; }
 
 has_vendor_library() {

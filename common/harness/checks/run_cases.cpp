@@ -139,6 +139,7 @@ std::vector<Kind> kinds_for(Purpose purpose) {
     case Purpose::referee:
       return {Kind::correctness};
     case Purpose::check:
+    case Purpose::debug:
       break;
   }
   // Cases tagged [build] tamper with the answer's launches, which may upset state that it keeps.
@@ -218,7 +219,7 @@ void run_planned_checks() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     session().plan = decode_plan(read_file(plan_path));
-    fs::remove(plan_path);  // it holds the token
+    if (session().plan.purpose != Purpose::debug) fs::remove(plan_path);  // it holds the token
     if (session().plan.purpose == Purpose::sanitize) use_bare_buffers();
     run_steps();
   } catch (const std::exception& error) {

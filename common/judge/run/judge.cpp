@@ -89,7 +89,7 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
         simulator_environment(course, judging.seed, folder / "report.json", plan.capability);
     command.environment[kNvccFilesVariable] = answer.compilation.folder.path();
   }
-  command.environment.insert(judging.environment.begin(), judging.environment.end());
+  for (const auto& [name, value] : judging.environment) command.environment[name] = value;
   command.environment[kPlanVariable] = folder / "plan.json";
   command.on_output = [&](std::string_view text) { printout.add(text); };
   command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
@@ -99,6 +99,7 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
       std::ranges::for_each(event->checks, judging.on_check);
     return transcript.record(*event);
   };
+  if (judging.purpose == Purpose::debug) command.time_limit.reset();
   return course.run_stage(command, judging.backend == Backend::sim ? Stage::sim : Stage::gpu);
 }
 
@@ -142,7 +143,8 @@ TestRun run_test(const Course& course, const Exercise& exercise, const Answer& a
   Printout printout;
   const Exit exit =
       run_process(course, exercise, answer, judging, plan, folder.path(), transcript, printout);
-  if (judging.purpose == Purpose::profile || judging.purpose == Purpose::profile_counted)
+  if (judging.purpose == Purpose::profile || judging.purpose == Purpose::profile_counted ||
+      judging.purpose == Purpose::debug)
     return {result, exit};
 
   result.device = transcript.device();

@@ -65,6 +65,16 @@ struct RunRequest {
   bool counts = false;
 };
 
+struct DebugRequest {
+  std::vector<std::string> subjects;  // an exercise, or the files of a program
+  std::vector<std::string> batch;     // empty: the commands are typed
+  AnswerChoice choice;
+  Checking checking;
+  std::vector<std::filesystem::path> include_folders;
+  std::vector<std::string> arguments;
+  std::optional<int> capability;
+};
+
 // learn.cpp
 Exercise chosen_exercise(const Context& context, const std::string& id);
 std::filesystem::path chosen_source(const Context& context, const Exercise& exercise,
@@ -90,6 +100,9 @@ int watch_command(const Context& context, const std::string& id);
 int run_command(const Context& context, const RunRequest& request);
 int demo_command(const Context& context, const AnswerChoice& choice, std::optional<Backend> backend,
                  const std::vector<std::string>& arguments);
+
+// debug.cpp
+int debug_command(const Context& context, const DebugRequest& request);
 
 // inspect.cpp
 int inspect_command(const Context& context, const AnswerChoice& choice, bool disassemble);

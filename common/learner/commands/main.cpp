@@ -22,6 +22,7 @@ struct Options {
   NewExercise new_exercise;
   std::optional<std::string> private_folder;
   std::vector<std::string> ids;
+  std::vector<std::string> batch;
   std::vector<std::string> passed_on;  // everything after "--"
   std::optional<std::string> seed;
   std::optional<std::string> out;
@@ -56,13 +57,17 @@ void add_id(CLI::App& command, Options& options) {
   command.add_option("ID", options.choice.id, "The exercise. Left out: the first not yet passed");
 }
 
-void add_answer_choice(CLI::App& command, Options& options) {
-  add_id(command, options);
+void add_source_choice(CLI::App& command, Options& options) {
   auto* file = command.add_option("--file", options.choice.file, "Use this file, not your own");
   auto* solution = command.add_flag("--solution", options.choice.solution, "Use the solution");
   auto* starter = command.add_flag("--starter", options.choice.starter, "Use the starter");
   file->excludes(solution, starter);
   solution->excludes(starter);
+}
+
+void add_answer_choice(CLI::App& command, Options& options) {
+  add_id(command, options);
+  add_source_choice(command, options);
 }
 
 void add_case_choice(CLI::App& command, Options& options) {
@@ -81,11 +86,12 @@ void add_backend(CLI::App& command, Options& options) {
       ->check(CLI::IsMember({"gpu", "sim"}));
 }
 
-void add_program(CLI::App& command, Options& options) {
-  command.add_option("FILE", options.program.files, "The .cu and .cpp files, one with a main()")
-      ->required();
+void add_program_options(CLI::App& command, Options& options) {
   command.add_option("-I", options.program.include_folders, "Look for headers in this folder too")
       ->allow_extra_args(false);
+  command
+      .add_option("--arch", options.capability, "Compile for this compute capability, such as 86")
+      ->check(CLI::Range(75, 129));
 }
 
 void add_json(CLI::App& command, Options& options) {
@@ -139,12 +145,30 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
     return run_command(context, {o.program, o.passed_on, o.chosen_backend(), parse_seed(o.seed),
                                  o.capability, o.counts});
   });
-  add_program(run, o);
+  run.add_option("FILE", o.program.files, "The .cu and .cpp files, one with a main()")->required();
+  add_program_options(run, o);
   add_backend(run, o);
   run.add_option("--seed", o.seed, "Choose the order in which the simulator runs threads");
-  run.add_option("--arch", o.capability, "Compile for this compute capability, such as 86")
-      ->check(CLI::Range(75, 129));
   run.add_flag("--counts", o.counts, "Simulate, and show what each line costs");
+
+  CLI::App& debug = add("debug", "Step through the kernels of an answer or a program", [&] {
+    const Checking checking{o.chosen_backend(), parse_seed(o.seed), false, o.only_case,
+                            o.only_size};
+    return debug_command(context, {o.ids, o.batch, o.choice, checking, o.program.include_folders,
+                                   o.passed_on, o.capability});
+  });
+  debug.add_option("ID|FILE", o.ids,
+                   "An exercise, or the files of a program. Its arguments follow --");
+  debug
+      .add_option("--batch", o.batch, "Take these commands, between semicolons or lines, and quit")
+      ->allow_extra_args(false);
+  add_source_choice(debug, o);
+  add_case_choice(debug, o);
+  add_program_options(debug, o);
+  add_backend(debug, o);
+  debug.get_option("--backend")->description("gpu starts cuda-gdb. Left out: the simulator");
+  debug.add_option("--seed", o.seed,
+                   "Repeat the inputs, and the order of threads, of an earlier run");
 
   CLI::App& demo =
       add("demo", "Make a picture or a film with an answer. Its arguments follow --",
@@ -200,7 +224,7 @@ void reject_unknown_command(CLI::App& app, const std::string& word) {
 }
 
 bool passes_arguments_on(const std::string& command) {
-  return command == "run" || command == "demo" || command == "profile";
+  return command == "run" || command == "debug" || command == "demo" || command == "profile";
 }
 
 int dispatch(std::vector<std::string> words, Options& options) {
