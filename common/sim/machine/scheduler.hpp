@@ -17,6 +17,12 @@ using TaskPtr = std::shared_ptr<Task>;
 /// Thrown once a limit of the simulator is in the report, to stop all work.
 struct Abandoned {};
 
+/// What findings call an action. Only a library's call has a site.
+struct Actor {
+  std::string name = "A copy or fill";
+  SiteId site = 0;
+};
+
 /// One piece of work in a stream: a kernel, or else an action such as a copy.
 struct Task {
   Task();
@@ -28,6 +34,7 @@ struct Task {
   u64 root_serial;   ///< Of the task that the host queued: this one, or its ancestor.
   Launch launch;
   std::function<void()> action;
+  Actor actor;
   Clock known;            ///< What precedes the task. Once complete, the task itself as well.
   bool complete = false;  ///< Including all that it has launched.
   Clock copies;           ///< Those that end before the task does. See CopyOrder.

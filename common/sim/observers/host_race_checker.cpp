@@ -107,7 +107,7 @@ void HostRaceChecker::transferring(const Transfer& transfer) {
   if (!transfer.region.host_can_access()) return;
   const u64 address = transfer.region.base + transfer.offset;
   const std::string action =
-      text("A copy or fill ", transfer.writes ? "writes " : "reads ", transfer.bytes,
+      text(transfer.task.actor.name, " ", transfer.writes ? "writes " : "reads ", transfer.bytes,
            " bytes at offset ",
            transfer.offset - (transfer.region.buffer ? transfer.region.buffer->offset : 0), " of ",
            transfer.region.describe());
@@ -119,9 +119,10 @@ void HostRaceChecker::transferring(const Transfer& transfer) {
                         kContendedCure});
   } else if (const Entry* done =
                  conflict(address, transfer.bytes, transfer.writes, transfer.task)) {
-    device_.report.add(
-        {FindingKind::HostRace, text(action, ", which the host ", describe(*done),
-                                     " after queueing it, without waiting for it.")});
+    device_.report.add({FindingKind::HostRace,
+                        text(action, ", which the host ", describe(*done),
+                             " after queueing it, without waiting for it."),
+                        {transfer.task.actor.site, ""}});
   }
 }
 

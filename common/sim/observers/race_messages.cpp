@@ -112,10 +112,13 @@ void report_race(Ordering& ordering, const Request& request, int lane,
   if (other.kernel.empty()) {
     // A kernel may poll a word that the host sets with a copy.
     if (flags & kStrong) return;
-    return report.add({kind,
-                       text(mine, "a copy or fill in another stream ", verb(earlier.flags, false),
-                            ". Nothing orders the two."),
-                       where, other, kStreamCure});
+    return report.add(
+        {kind,
+         text(mine,
+              other.site == 0 ? "a copy or fill"
+                              : "the library call at " + report.describe(other.site),
+              " in another stream ", verb(earlier.flags, false), ". Nothing orders the two."),
+         where, other, kStreamCure});
   }
   const bool other_grid = timeline.grid_of(earlier.thread) != timeline.grid_of(warp.first_thread);
   std::string who = text("thread ", other.thread);

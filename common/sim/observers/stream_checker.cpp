@@ -65,9 +65,9 @@ void StreamChecker::accessed(const Request& request, const Effect&) {
 void StreamChecker::transferring(const Transfer& transfer) {
   Node* node = unused_node(transfer.task, transfer.region);
   if (!node) return;
-  node->use = {
-      {},
-      text("A copy or fill ", transfer.writes ? "writes " : "reads ", transfer.region.describe())};
+  node->use = {{transfer.task.actor.site, ""},
+               text(transfer.task.actor.name, " ", transfer.writes ? "writes " : "reads ",
+                    transfer.region.describe())};
 }
 
 void StreamChecker::conclude() {

@@ -8,15 +8,23 @@
 namespace sim {
 namespace {
 
-void report_race(Device& device, const AccessRecord& record, const Region& region, bool writes) {
-  if (!device.report.is_new(FindingKind::GlobalRace, device.timeline.site_of(record), 0)) return;
+void report_race(Device& device, const AccessRecord& record, const Transfer& transfer) {
+  const Actor& actor = transfer.task.actor;
+  if (!device.report.is_new(FindingKind::GlobalRace, device.timeline.site_of(record), actor.site))
+    return;
   const Witness where = device.timeline.witness(record);
-  device.report.add({FindingKind::GlobalRace,
-                     text(where.kernel.empty() ? "A copy or fill " : "This thread ",
-                          record.flags & kWrites ? "writes " : "reads ", region.describe(),
-                          ", which a copy or fill in another stream ", writes ? "writes" : "reads",
-                          ". Nothing orders the two."),
-                     where, Witness{}, kStreamCure});
+  const char* earlier = !where.kernel.empty() ? "This thread "
+                        : where.site != 0     ? "This library call "
+                                              : "A copy or fill ";
+  device.report.add(
+      {FindingKind::GlobalRace,
+       text(earlier, record.flags & kWrites ? "writes " : "reads ", transfer.region.describe(),
+            ", which ",
+            actor.site == 0 ? "a copy or fill"
+                            : text(actor.name, " at ", device.report.describe(actor.site)),
+            " in another stream ", transfer.writes ? "writes" : "reads",
+            ". Nothing orders the two."),
+       where, Witness{actor.site, ""}, kStreamCure});
 }
 
 }  // namespace
@@ -31,7 +39,8 @@ void check_transfer(Device& device, const Transfer& transfer) {
   Timeline& timeline = device.timeline;
   History& history = region.history;
   history.prepare(region.size, 1U << std::countr_zero(offset | bytes | 4), timeline.era_start());
-  const AccessRecord mine{timeline.now(), task.transfer_thread, 0, writes ? u32{kWrites} : 0};
+  const AccessRecord mine{timeline.now(), task.transfer_thread, task.actor.site,
+                          writes ? u32{kWrites} : 0};
   if (writes) history.last_store = mine.time;
 
   const auto is_settled = [&](const AccessRecord& record) {
@@ -44,7 +53,7 @@ void check_transfer(Device& device, const Transfer& transfer) {
       const AccessRecord& record = (*plane)[cell];
       // Flags and atomics are meant to be used while others run.
       const bool conflicts = (writes || (record.flags & kWrites)) && !(record.flags & kStrong);
-      if (conflicts && !is_settled(record)) report_race(device, record, region, writes);
+      if (conflicts && !is_settled(record)) report_race(device, record, transfer);
     }
     if (!writes && !is_settled(history.latest[cell])) history.earlier[cell] = history.latest[cell];
     (writes ? history.stores : history.latest)[cell] = mine;

@@ -43,7 +43,7 @@ void require_executable(Graph& graph) {
 
 std::string label_of(const Graph::Step& step) {
   if (step.work.launch.kernel) return step.work.launch.kernel->name;
-  if (step.work.is_library_call) return "library call";
+  if (step.work.library_call) return step.work.library_call->name;
   if (step.work.copy) return text("copy of ", step.work.copy->bytes, " bytes");
   if (step.work.is_fill) return "fill";
   if (step.condition)

@@ -18,7 +18,7 @@ cudaGraphNode_t new_node_handle() {
 
 cudaGraphNodeType Graph::Step::type() const {
   if (special) return *special;
-  if (work.launch.kernel || work.is_library_call) return cudaGraphNodeTypeKernel;
+  if (work.launch.kernel || work.library_call) return cudaGraphNodeTypeKernel;
   if (work.copy) return cudaGraphNodeTypeMemcpy;
   if (work.is_fill) return cudaGraphNodeTypeMemset;
   return work.action ? cudaGraphNodeTypeHost : cudaGraphNodeTypeEmpty;

@@ -18,7 +18,7 @@ struct Work {
   std::function<void()> action = {};
   std::optional<CopyRecord> copy = {};
   bool is_fill = false;
-  bool is_library_call = false;
+  std::optional<Actor> library_call = {};
   std::vector<std::pair<u64, u64>> transferred = {};  ///< Addresses and sizes, of a copy or fill.
 };
 

@@ -14,22 +14,17 @@ namespace {
 
 constexpr int kExitUnsupported = 77;
 
-/// The library call whose turn it is. The runtime's lock guards it.
-struct RunningCall {
-  std::string function;
-  SiteId site;
-  std::exception_ptr fault = nullptr;
-};
-RunningCall* running_call = nullptr;
+/// Of the call whose turn it is. The runtime's lock guards it.
+std::exception_ptr library_fault;
 
 class OperandUse {
  public:
   OperandUse(Device& device, const LibraryOperand& operand)
       : device_(device),
         operand_(operand),
+        actor_(device.scheduler.running().actor),
         address_(address_of(operand.start)),
-        action_(
-            text(running_call->function, operand.reads ? " reads " : " writes ", operand.name)) {}
+        action_(text(actor_.name, operand.reads ? " reads " : " writes ", operand.name)) {}
 
   u8* perform() const {
     Region& region = checked_region();
@@ -49,7 +44,7 @@ class OperandUse {
 
  private:
   [[noreturn]] void fail(FindingKind kind, const std::string& rest, const char* cure = "") const {
-    device_.report.add({kind, action_ + rest, {running_call->site, ""}, {}, cure});
+    device_.report.add({kind, action_ + rest, {actor_.site, ""}, {}, cure});
     throw KernelAborted{kind};
   }
 
@@ -75,9 +70,7 @@ class OperandUse {
 
   void read(Region& region, u64 offset, u64 start) const {
     announce(device_, region, region.base + offset, operand_.run_bytes, false);
-    if (!device_.report.is_new(FindingKind::UninitializedRead, running_call->site,
-                               running_call->site))
-      return;
+    if (!device_.report.is_new(FindingKind::UninitializedRead, actor_.site, actor_.site)) return;
     const u8 *first = region.state.data() + offset, *end = first + operand_.run_bytes;
     const u8* unwritten = std::find(first, end, 0);
     if (unwritten == end) return;
@@ -85,7 +78,7 @@ class OperandUse {
         {FindingKind::UninitializedRead,
          text(action_, "[", (offset - start + (unwritten - first)) / operand_.element_bytes,
               "], which was never written."),
-         {running_call->site, ""},
+         {actor_.site, ""},
          {},
          operand_.writes ? "The call adds to what is there, and cudaMalloc does not clear memory. "
                            "Fill it first or, if the function has a beta, make that 0."
@@ -95,19 +88,18 @@ class OperandUse {
 
   Device& device_;
   const LibraryOperand& operand_;
+  const Actor& actor_;
   const u64 address_;
   const std::string action_;
 };
 
-void run_library_call(Device& device, const LibraryCall& call, RunningCall running) {
+void run_library_call(Device& device, const LibraryCall& call) {
   if (device.ration) {
     device.steps += static_cast<u64>(std::min(call.multiply_adds / kWarpSize, 1e18));
     if (device.steps > device.ration->last_step) device.ration->give_up();
   }
-  running_call = &running;
   call.run(call.context);
-  running_call = nullptr;
-  if (running.fault) std::rethrow_exception(running.fault);
+  if (library_fault) std::rethrow_exception(std::exchange(library_fault, nullptr));
 }
 
 }  // namespace
@@ -119,10 +111,9 @@ cudaError_t kernelcraft_sim_queue_library_call(const LibraryCall& call) {
   kernelcraft_sim_add_library_note(call.note);
   return api([&](Runtime& runtime) {
     Device& device = runtime.device;
-    const RunningCall named{call.function,
-                            device.report.site_id(HostStack::of_this_thread().line())};
-    Work work{.action = [&device, call, context, named] { run_library_call(device, call, named); }};
-    work.is_library_call = true;
+    const SiteId site = device.report.site_id(HostStack::of_this_thread().line());
+    Work work{.action = [&device, call, context] { run_library_call(device, call); },
+              .library_call = Actor{call.function, site}};
     for (const void* pointer : std::span(call.pointers, call.pointer_count)) {
       if (const Region* region = device.memory.find(address_of(pointer)))
         work.transferred.emplace_back(region->base, region->size);
@@ -145,10 +136,10 @@ void kernelcraft_sim_add_library_note(const char* note) {
 }
 
 void* kernelcraft_sim_use_operand(const LibraryOperand& operand) try {
-  if (running_call->fault) return nullptr;
+  if (library_fault) return nullptr;
   return OperandUse(Runtime::instance().device, operand).perform();
 } catch (...) {
-  running_call->fault = std::current_exception();
+  library_fault = std::current_exception();
   return nullptr;
 }
 

@@ -79,6 +79,7 @@ TaskPtr Streams::submit(Work work, const std::vector<TaskPtr>& after, u64 stream
   device_.observers.tell(&Observer::queued, *task, after);
   task->launch = std::move(work.launch);
   task->action = std::move(work.action);
+  if (work.library_call) task->actor = *work.library_call;
   task->known = host_knows_;
   device_.scheduler.submit(task, after);
   return task;

@@ -1,4 +1,7 @@
 // Arrays, cubemaps, mipmaps, pools and the attributes of streams.
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <numeric>
 
 #include "scenarios.cuh"
@@ -127,6 +130,38 @@ SCENARIO(mipmaps) {
   EXPECT(read_with(cudaFilterModeLinear, 9) == std::vector<float>{27.5F, 76.5F, 200});
   EXPECT(read_with(cudaFilterModePoint, 0) == std::vector<float>{3, 3, 3});
   OK(cudaFreeMipmappedArray(mipmap));
+}
+
+// The headers turn some names into those of newer versions.
+#define SPELT(name) #name
+#define DRIVER(name, ...)                     \
+  EXPECT(reinterpret_cast<decltype(&(name))>( \
+             dlsym(dlopen("libcuda.so.1", RTLD_NOW), SPELT(name)))(__VA_ARGS__) == CUDA_SUCCESS)
+
+__global__ void read_row(float* results, cudaTextureObject_t image) {
+  results[threadIdx.x] = tex2D<float>(image, static_cast<float>(threadIdx.x), 1);
+}
+
+SCENARIO(texture_from_the_driver) {
+  OK(cudaSetDevice(0));
+  const CUDA_ARRAY_DESCRIPTOR shape{2, 2, CU_AD_FORMAT_UNSIGNED_INT8, 1};
+  CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_ARRAY};
+  DRIVER(cuArrayCreate, &resource.res.array.hArray, &shape);
+  const unsigned char bytes[] = {1, 2, 255, 0};
+  CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                     .srcHost = bytes,
+                     .srcPitch = 2,
+                     .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                     .dstArray = resource.res.array.hArray,
+                     .WidthInBytes = 2,
+                     .Height = 2};
+  DRIVER(cuMemcpy2D, &copy);
+  const CUDA_TEXTURE_DESC sampling{};
+  CUtexObject texture = 0;
+  DRIVER(cuTexObjectCreate, &texture, &resource, &sampling, nullptr);
+  EXPECT(fetched(2, read_row, texture) == std::vector<float>{1, 0});
+  DRIVER(cuTexObjectDestroy, texture);
+  DRIVER(cuArrayDestroy, resource.res.array.hArray);
 }
 
 SCENARIO(persisting_accesses) {
