@@ -15,6 +15,7 @@ namespace {
 
 constexpr Seconds kTimeLimit{180};
 constexpr std::size_t kMostDiagnosticLines = 40;
+constexpr int kMostLinesBeforeError = 30;
 
 // A learner must not be blamed for a full disk or a host compiler that nvcc refuses.
 void require_working_toolchain(const Course& course, const fs::path& folder, const Exit& failure) {
@@ -58,12 +59,22 @@ std::string with_real_path(const std::string& line, const Compilation& compilati
 std::string tidy_diagnostics(const std::string& output, const Compilation& compilation,
                              bool keeps_all) {
   std::vector<std::string> lines;
-  for (const std::string_view line : split_lines(output)) {
+  std::vector<std::string_view> all = split_lines(output);
+  // Warnings must not push the first error out of sight.
+  const auto error = std::ranges::find_if(all, [](std::string_view line) {
+    return contains(line, "error:") || contains(line, "error #") ||
+           contains(line, "ndefined reference");
+  });
+  if (!keeps_all && error != all.end() && error - all.begin() > kMostLinesBeforeError)
+    all.erase(all.begin(), error);
+  for (const std::string_view line : all) {
     if (contains(line, "detected in the compilation of") || line.starts_with("Remark:")) continue;
     if (line.empty() && (lines.empty() || lines.back().empty())) continue;
     if (!keeps_all && lines.size() == kMostDiagnosticLines) {
       lines.emplace_back(
-          "... and more. Mend the first error first: the rest often follow from it.");
+          compilation.succeeded
+              ? "... and more warnings."
+              : "... and more. Mend the first error first: the rest often follow from it.");
       break;
     }
     lines.push_back(with_real_path(std::string(line.substr(0, 400)), compilation));

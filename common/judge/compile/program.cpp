@@ -209,10 +209,7 @@ void explain_failure(const ProgramSources& sources, std::string& diagnostics) {
   }
 }
 
-}  // namespace
-
-Compilation compile_program(const Course& course, const ProgramSources& sources) {
-  require_usable(sources);
+Compilation build_with_needs(const Course& course, const ProgramSources& sources) {
   // Each further round has a need or a part more than the last, so the rounds come to an end.
   for (Needs needs;;) {
     ProgramBuild build(course, sources, needs);
@@ -225,9 +222,24 @@ Compilation compile_program(const Course& course, const ProgramSources& sources)
       require_parts(course, {*part});
       continue;
     }
-    explain_failure(sources, compilation.diagnostics);
     return std::move(compilation);
   }
+}
+
+}  // namespace
+
+Compilation compile_program(const Course& course, const ProgramSources& sources) {
+  require_usable(sources);
+  Compilation program = build_with_needs(course, sources);
+  if (program.succeeded) return program;
+  // nvcc's own default is C++17, and C++20 took names such as lerp that older programs define.
+  if (contains(program.diagnostics, ": error: ") && !contains(program.diagnostics, "ld returned")) {
+    Course older = course;
+    std::ranges::replace(older.nvcc_flags, "-std=c++20", "-std=c++17");
+    if (Compilation second = build_with_needs(older, sources); second.succeeded) return second;
+  }
+  explain_failure(sources, program.diagnostics);
+  return program;
 }
 
 void build_stand_ins(const Course& course, const Compilation& program) {

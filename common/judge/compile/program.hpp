@@ -18,7 +18,7 @@ struct ProgramSources {
 };
 
 // Links the toolkit's libraries whose headers the files read, and fetches those that are missing.
-// Turns on relocatable device code and OpenMP if the files need them.
+// Turns on relocatable device code and OpenMP if the files need them, and falls back on C++17.
 Compilation compile_program(const Course& course, const ProgramSources& sources);
 
 // Builds what the simulator puts in the place of the closed libraries that a program calls.

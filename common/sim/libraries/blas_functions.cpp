@@ -8,7 +8,11 @@ namespace {
 using Status = cublasStatus_t;
 using Operation = cublasOperation_t;
 
-constexpr std::nullopt_t kPointers = std::nullopt;
+/// For a batch that is given as an array of pointers.
+template <class T>
+Argument pointers(T* const* array, cudaDataType type, Index step) {
+  return {static_cast<const void*>(array), type, step, std::nullopt};
+}
 
 }  // namespace
 
@@ -32,7 +36,7 @@ constexpr std::nullopt_t kPointers = std::nullopt;
                                    const T* const* b, Int ldb, const T* beta, T* const* c,         \
                                    Int ldc, Int batches) {                                         \
     return gemm({__func__, handle}, {of_a, of_b, m, n, k, batches}, {alpha, beta, TYPE},           \
-                {a, TYPE, lda, kPointers}, {b, TYPE, ldb, kPointers}, {c, TYPE, ldc, kPointers});  \
+                pointers(a, TYPE, lda), pointers(b, TYPE, ldb), pointers(c, TYPE, ldc));           \
   }
 
 #define DEFINE_GEMV_AND_AXPY(L, T, TYPE, W, Int)                                                   \
@@ -52,8 +56,8 @@ constexpr std::nullopt_t kPointers = std::nullopt;
   Status cublas##L##gemvBatched##W(cublasHandle_t handle, Operation of_a, Int m, Int n,            \
                                    const T* alpha, const T* const* a, Int lda, const T* const* x,  \
                                    Int incx, const T* beta, T* const* y, Int incy, Int batches) {  \
-    return gemv({__func__, handle}, of_a, m, n, {alpha, beta, TYPE}, {a, TYPE, lda, kPointers},    \
-                {x, TYPE, incx, kPointers}, {y, TYPE, incy, kPointers}, batches);                  \
+    return gemv({__func__, handle}, of_a, m, n, {alpha, beta, TYPE}, pointers(a, TYPE, lda),       \
+                pointers(x, TYPE, incx), pointers(y, TYPE, incy), batches);                        \
   }                                                                                                \
   Status cublas##L##axpy_v2##W(cublasHandle_t handle, Int n, const T* alpha, const T* x, Int incx, \
                                T* y, Int incy) {                                                   \
@@ -106,8 +110,8 @@ constexpr std::nullopt_t kPointers = std::nullopt;
       cudaDataType b_type, Int ldb, const void* beta, void* const* c, cudaDataType c_type,         \
       Int ldc, Int batches, cublasComputeType_t compute, cublasGemmAlgo_t) {                       \
     return gemm({__func__, handle}, {of_a, of_b, m, n, k, batches}, alpha, beta,                   \
-                {a, a_type, lda, kPointers}, {b, b_type, ldb, kPointers},                          \
-                {c, c_type, ldc, kPointers}, compute);                                             \
+                pointers(a, a_type, lda), pointers(b, b_type, ldb), pointers(c, c_type, ldc),      \
+                compute);                                                                          \
   }                                                                                                \
   Status cublasAxpyEx##W(cublasHandle_t handle, Int n, const void* alpha, cudaDataType alpha_type, \
                          const void* x, cudaDataType x_type, Int incx, void* y,                    \

@@ -180,9 +180,7 @@ Matrix Matrix::transposed(bool conjugates) const {
 Complex read_number(cudaDataType type, const void* place) {
   return with_type(type, [&](auto element) {
     std::memcpy(static_cast<void*>(&element), place, sizeof element);
-    if constexpr (requires { element.imag(); }) {
-      return Complex(element);
-    } else if constexpr (std::is_arithmetic_v<decltype(element)>) {
+    if constexpr (std::is_arithmetic_v<decltype(element)> || requires { element.imag(); }) {
       return Complex(element);
     } else {
       return Complex(static_cast<float>(element));

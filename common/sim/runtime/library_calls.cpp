@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <span>
+#include <utility>
 
 #include "ptx/text.hpp"
 #include "sim/runtime/transfers.hpp"

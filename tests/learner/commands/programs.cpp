@@ -45,8 +45,16 @@ TEST_CASE_METHOD(Learner,
   CHECK(reply.status == 0);
 }
 
+TEST_CASE_METHOD(Learner, "run takes a program that C++20 would refuse") {
+  write_file(home / "main.cpp", "int concept = 6;\nint main() { return concept; }\n");
+  write_file(home / "empty.cpp", "");
+  CHECK(type({"run", "main.cpp", "empty.cpp", "--backend", "sim"}).status == 6);
+}
+
 TEST_CASE_METHOD(Learner, "run says which file or folder is wrong or missing") {
-  write_file(home / "main.cpp", "int other();\nint main() { return other(); }\n");
+  std::string warnings;
+  for (int line = 0; line < 20; ++line) warnings += "{ int unused; }\n";
+  write_file(home / "main.cpp", "int other();\nint main() {\n" + warnings + "return other(); }\n");
   write_file(home / "sub/main.cpp", "\n#include \"absent.h\"\n");
   write_file(home / "empty.cpp", "");
   const auto refusal = [&](const std::vector<std::string>& words, int status) {
