@@ -5,6 +5,7 @@
 #pragma once
 
 #include <thread>
+#include <utility>
 
 #include "sim/runtime/api_error.hpp"
 #include "sim/runtime/host_stack.hpp"
