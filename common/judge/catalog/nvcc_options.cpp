@@ -130,6 +130,15 @@ std::vector<std::string> known_nvcc_options() {
   return names;
 }
 
+void OptionLines::turn_to_debugging() {
+  if (has("-dlto") && !has("-rdc")) options.emplace_back("-rdc=true");  // -dlto implies it
+  std::erase_if(options, [](const std::string& option) {
+    return option == "-dlto" || option == "-lineinfo" || option == "-G" ||
+           option.starts_with("-Xptxas");
+  });
+  options.emplace_back("-G");
+}
+
 bool OptionLines::has(std::string_view short_name) const {
   return std::ranges::any_of(options, [&](std::string_view option) {
     return option.substr(0, option.find('=')) == short_name;

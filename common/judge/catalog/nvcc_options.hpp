@@ -26,6 +26,9 @@ struct OptionLines {
 
   bool has(std::string_view short_name) const;
   bool chooses_targets() const { return has("-arch") || has("-code") || has("-gencode"); }
+
+  // Adds -G, and takes out what nvcc refuses or ignores beside it.
+  void turn_to_debugging();
 };
 
 // `allowed` is a part of known_nvcc_options(). If it is empty, the lines are only comments.

@@ -31,6 +31,7 @@ void compile(const Course& course, const fs::path& source, CompileOptions option
   const auto asked = take_source(source, job.source, allowed_options, compilation);
   if (!asked) return;
   job.asked = *asked;
+  if (options.is_for_debugging) job.asked.turn_to_debugging();
   fs::create_directory_symlink(fs::absolute(source).parent_path(), folder / "beside");
   job.source_flags.emplace_back("-Xcompiler=-iquote,beside");
   append(job.flags, options.extra_flags);

@@ -41,6 +41,7 @@ struct CompileOptions {
   std::vector<std::string> libraries{};
   bool link_vendor_libraries = false;  // those whose headers the source includes
   bool shows_all_diagnostics = false;
+  bool is_for_debugging = false;
   bool is_cached = false;  // a module may come from an earlier run, without most intermediate files
 };
 

@@ -108,7 +108,6 @@ class ProgramBuild {
   // The option lines of each file count for all, since their objects must fit together.
   bool take_sources() {
     std::set<std::string> stems{compilation.output().stem()};
-    asked_.options = sources_.options;
     for (const fs::path& file : sources_.files) {
       const std::string& copy =
           copies_.emplace_back(name_of_copy(file, sources_.files.size() == 1, stems));
@@ -120,6 +119,7 @@ class ProgramBuild {
       fs::create_directory_symlink(fs::absolute(file).parent_path(), folder_ / beside(copy));
       needs.openmp |= uses_openmp(folder_ / copy);
     }
+    if (sources_.is_for_debugging) asked_.turn_to_debugging();
     flags_ = vendor_flags(course_, folder_);
     flags_.emplace_back("--keep");
     for (std::size_t index = 0; index < sources_.include_folders.size(); ++index) {

@@ -13,8 +13,7 @@ namespace kernelcraft {
 struct ProgramSources {
   std::vector<fs::path> files;  // one of them has a main()
   std::vector<fs::path> include_folders{};
-  // As if an option line asked for them, so that "-G" replaces the course's -lineinfo.
-  std::vector<std::string> options{};
+  bool is_for_debugging = false;
 };
 
 // Links the toolkit's libraries whose headers the files read, and fetches those that are missing.

@@ -26,9 +26,8 @@ struct Debugging {
   bool is_on_gpu = request.checking.backend == Backend::gpu;
   Batch batch = request.batch.empty() ? Batch() : split_commands(join(request.batch, "\n"));
 
-  // -G takes the place of -lineinfo. cuda-gdb can stop in host code too.
+  // cuda-gdb can stop in host code too.
   Course compiler(Course course) const {
-    std::erase(course.nvcc_flags, "-lineinfo");
     if (is_on_gpu) std::ranges::replace(course.nvcc_flags, std::string("-O3"), std::string("-g"));
     return course;
   }
@@ -60,7 +59,7 @@ int debug_program(const Context& context, const Debugging& debugging, ProgramSou
   // Before compiling, because the simulator may be linked as the driver.
   if (!debugging.is_on_gpu) build_targets(course, {kSimulatorTarget});
 
-  sources.options.emplace_back("-G");
+  sources.is_for_debugging = true;
   const auto compile = [&](const Course& target) { return compile_program(target, sources); };
   const auto [program, newer_feature] = request.capability
                                             ? FittedCompilation{compile(course)}
@@ -115,8 +114,8 @@ int debug_answer(const Context& context, const Debugging& debugging, const std::
   const Course& course = context.course;
   const Exercise exercise = chosen_exercise(context, id);
   const fs::path source = chosen_source(context, exercise, request.choice);
-  const Answer answer =
-      compile_without_rules(debugging.compiler(course), exercise, source, {.extra_flags = {"-G"}});
+  const Answer answer = compile_without_rules(debugging.compiler(course), exercise, source,
+                                              {.is_for_debugging = true});
   if (!answer.can_run()) {
     notify(answer.compilation.diagnostics);
     return kExitFailed;

@@ -10,6 +10,8 @@
 namespace sim::debug {
 namespace {
 
+constexpr u64 kStepsInToolkit = 65'536;
+
 bool is_at(const Breakpoint& breakpoint, const Point& point) {
   if (breakpoint.kind == Breakpoint::Kind::Function)
     return point.begins_function && is_function_named(*point.begins_function, breakpoint.subject);
@@ -100,7 +102,9 @@ void Debugger::executing(Warp& warp, const Instruction& instruction, LaneMask pa
   ++steps_;
   if (is_trying_a_schedule(*view.inspector.memory.device)) return;
   if (session.race.second_step != 0) follow_race(step);
-  if (is_interrupted() && step.at.origin) {
+  // The user's own code is the better place, but the toolkit's may be where the kernel spins.
+  if (is_interrupted() && step.at.origin &&
+      ((point && point->is_stop) || steps_ % kStepsInToolkit == 0)) {
     session.race.replay = Race::Replay::None;
     hide_program_output(false);
     const bool moves_here = motion_.thread.warp == &warp && has_lane(path, motion_.thread.lane);
