@@ -153,9 +153,9 @@ $1 = (float *) 0x… <element 0 of 1000 in a>
 $2 = true
 (debug) continue
 [The check "has no races or bad accesses (simulated)" fails]
-(debug) break add_kernel block 3 thread 2
+(debug) break add_kernel block 3 thread 233
 (debug) run
-[add_kernel, block (3,0,0), thread (2,0,0), warp 0, lane 2]
+[add_kernel, block (3,0,0), thread (233,0,0), warp 7, lane 9]
 )end");
   CHECK_THAT(
       exit.output,
