@@ -103,4 +103,30 @@ KernelResources read_resources(std::string_view cubin, std::string_view kernel) 
   return resources;
 }
 
+/// The attributes leave this out for a function that calls itself. So it is read from the
+/// instruction that lowers the stack pointer, which has one form from sm_75 on.
+u32 read_frame_bytes(std::string_view cubin, std::string_view kernel, std::string_view function) {
+  constexpr u64 kInstructionBytes = 16;
+  constexpr u32 kAdd3ToStackPointer = 0x01017810, kAddToStackPointer = 0x01017836;
+  const ElfFile elf(cubin);
+  const std::string_view symbols = elf.section(".symtab");
+  const std::string_view names = elf.section(".strtab");
+  // Without separate compilation, each kernel has a copy of its own.
+  const std::string copy = text("$", kernel, "$", function);
+  for (u64 at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
+    const auto symbol = field<Elf64_Sym>(symbols, at);
+    const std::string_view name = string_at(names, symbol.st_name);
+    if ((name != function && name != copy) || symbol.st_shndx >= elf.sections().size()) continue;
+    const std::string_view code =
+        slice(elf.contents(elf.sections()[symbol.st_shndx]), symbol.st_value, symbol.st_size);
+    for (u64 start = 0; start < code.size(); start += kInstructionBytes) {
+      const auto head = field<u32>(code, start);
+      const auto step = field<i32>(code, start + 4);
+      if ((head == kAdd3ToStackPointer || head == kAddToStackPointer) && step < 0)
+        return 0U - static_cast<u32>(step);
+    }
+  }
+  return 0;
+}
+
 }  // namespace sim::ptx

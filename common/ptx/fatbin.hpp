@@ -38,4 +38,8 @@ struct KernelResources {
 /// Throws Unsupported if the cubin is damaged.
 KernelResources read_resources(std::string_view cubin, std::string_view kernel);
 
+/// What each call of a device function takes of the stack, in that kernel. Zero if ptxas has
+/// inlined it.
+u32 read_frame_bytes(std::string_view cubin, std::string_view kernel, std::string_view function);
+
 }  // namespace sim::ptx

@@ -12,6 +12,7 @@
 #include "support/key_picture.hpp"
 #include "support/scene.hpp"
 #include "support/stream_writer.hpp"
+#include "support/y4m.hpp"
 
 namespace kernelcraft::video {
 namespace {
@@ -180,6 +181,34 @@ TEST_CASE(
   const Exit cut = studio.shell(demo + "'my clip.y4m' cut.h264");
   CHECK((cut.code == 2 && !fs::exists(studio / "cut.h264")));
   CHECK_THAT(cut.output, says("truncated: frame 3 has"));
+}
+
+TEST_CASE("one conversion that the demo advises is enough, whatever is wrong with a clip") {
+  const Studio studio;
+  const auto convert_as_advised = [&](const char* name) {
+    const std::string refusal = error_of([&] { Y4mReader(studio / name); });
+    REQUIRE_THAT(refusal, says("To convert it: ffmpeg "));
+    studio.ffmpeg(refusal.substr(refusal.rfind(": ffmpeg ") + 9));
+    Y4mReader converted(studio / "converted.y4m");
+    CHECK((converted.format().width == 38 && converted.format().height == 22 && converted.next()));
+  };
+  const std::string odd_and_interlaced =
+      "-f lavfi -i testsrc=size=37x21 -frames:v 3 -vf setfield=bff -pix_fmt yuv444p ";
+  studio.ffmpeg(odd_and_interlaced + "'a clip.y4m'");
+  convert_as_advised("a clip.y4m");
+  studio.ffmpeg(odd_and_interlaced + "-c:v ffv1 clip.mkv");
+  convert_as_advised("clip.mkv");
+}
+
+TEST_CASE("the task page's command decodes a full-range stream to the encoder's own pictures") {
+  const Studio studio;
+  StreamWriter writer({.width = 48, .height = 32, .full_range = true}, 26);
+  const EncodedPicture key = encode_key_picture(Scene{48, 32, 1, 1}.picture(0), 26);
+  write_file(studio / "OUT.h264", as_text(writer.write(key.coded())));
+  const std::string page = read_file(kSourceDir / "chapters/06-video-codec/mini-encoder/README.md");
+  const std::size_t start = page.find("ffmpeg -i OUT.h264", page.find("| `--reconstruction")) + 7;
+  studio.ffmpeg(page.substr(start, page.find('`', start) - start));
+  CHECK((read_file(studio / "FILE2") == as_text(key.reconstruction.bytes)));
 }
 
 TEST_CASE("FFmpeg converts colours as the oracle does") {

@@ -222,6 +222,17 @@ TEST_CASE("a failure says where in a vector the wrong elements lie") {
              says("the first part is right"));
 }
 
+TEST_CASE("a size in elements that was given for one in bytes is named") {
+  CHECK_THAT(fault_of_copying_first(250, 1000),
+             says("a quarter of the bytes were copied") && !says("grid"));
+  CHECK_THAT(fault_of_copying_first(2, 1000), says("sizeof of a pointer"));
+
+  const Copy<std::uint32_t> counts(256, whole_numbers(1, 9));
+  std::memset(counts.out.data(), 0, 256);
+  for (std::size_t i = 0; i < 256; ++i) counts.out.data()[i] += counts.in[i];
+  CHECK_THAT(text(counts.verify()), says("a quarter of the bytes were cleared"));
+}
+
 TEST_CASE("a failure says where in a matrix the wrong elements lie") {
   CHECK_THAT(fault_of_copying_corner(70, 96),
              says("out[row 0][col 96]") && says("right edge, from column 96 on"));

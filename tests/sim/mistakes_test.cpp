@@ -17,7 +17,9 @@ struct Mistake {
   std::vector<std::string> phrases;  ///< In the message or the cure. After a "!", in neither.
 };
 
-const std::string kUnchecked = "unchecked-error";
+const std::string kUnchecked = "unchecked-error", kUnset = "unset-variable",
+                  kOutside = "out-of-bounds", kOnHost = "host-pointer-on-device";
+const std::string kWithNvccFiles = "KERNELCRAFT_SIM_NVCC_FILES=.";
 
 // clang-format off
 const std::vector<Mistake> kHostMistakes = {
@@ -61,10 +63,36 @@ const std::vector<Mistake> kHostMistakes = {
   {"upload_in_flight", "note", {"cudaMemcpy at scenarios.cuh:", "still be in flight"}},
   {"last_results_unwritten", "note", {"32 were never written", "offset 128", "rounded up"}},
 };
+
+const std::vector<Mistake> kKernelMistakes = {
+  {"sum_never_set", kUnset, {"The variable 'sum'", "ends up in global memory"}},
+  {"sum_folded_away", kUnset, {"The variable 'total'", "is never set"}},
+  {"maximum_never_set", kUnset, {"The variable 'largest'"}},
+  {"set_in_some_threads", kUnset, {"The variable 'value'"}},
+  {"array_partly_cleared", kUnset, {"The array 'counts'", "= {}"}},
+  {"fragment_not_filled", kUnset, {"The fragment 'product'", "fill_fragment"}},
+  {"short_memset", "uninitialized-read", {"A fill covered only the first 32 of the 128 bytes", "!__shared__"}},
+  {"short_upload", "uninitialized-read", {"A copy covered only the first 8", "sizeof of a pointer"}},
+  {"no_memset", "uninitialized-read", {"clear it with cudaMemset", "!covered", "!barrier"}},
+  {"no_size", kOutside, {"third parameter", "gives none", "!last block"}},
+  {"size_in_elements", kOutside, {"third parameter", "size of an element"}},
+  {"shared_by_global_index", kOutside, {"index it by threadIdx", "!last block"}},
+  {"left_of_the_first", kOutside, {"negative", "!last block"}},
+  {"virtual_from_host", kOnHost, {"virtual table", "!cudaMalloc"}},
+  {"shallow_copy", kOnHost, {"does not copy what they point to"}},
+  {"struct_left_on_host", kOnHost, {"A device pointer is stored there", "by value"}},
+  {"device_variable_as_argument", kOnHost, {"'counters'", "cudaGetSymbolAddress"}},
+  {"no_argument", kOutside, {"printf has no argument for the %d", "!last block"}},
+  {"too_few_arguments", kOutside, {"%5d that is conversion 2", "missing argument"}},
+  {"deep_recursion", "stack-overflow", {"a stack that has 1024", "Each call of bounce", "cudaDeviceSetLimit"}},
+  {"test_then_set", "global-race", {"in one step", "atomicCAS"}},
+  {"lock_never_released", "deadlock", {"a lock that no running thread releases", "!ticket"}},
+  {"holder_waits", "deadlock", {"Others wait too", "!ticket"}},
+};
 // clang-format on
 
 void check_explanation(const std::string& source, const Mistake& mistake) {
-  const Outcome outcome = simulate(source + "-90", mistake.scenario);
+  const Outcome outcome = simulate(source + "-90", mistake.scenario, kWithNvccFiles);
   CAPTURE(mistake.scenario, outcome.report["findings"].dump(2), outcome.report["notes"].dump(2));
   const bool is_note = mistake.kind == "note";
   CHECK(outcome.report[is_note ? "findings" : "notes"].empty());
@@ -90,12 +118,22 @@ TEST_CASE("A mistake in host code is explained at its line") {
   for (const Mistake& mistake : kHostMistakes) check_explanation("host_mistakes", mistake);
 }
 
+TEST_CASE("A mistake in a kernel is explained at its line") {
+  for (const Mistake& mistake : kKernelMistakes) check_explanation("kernel_mistakes", mistake);
+}
+
+TEST_CASE("Without nvcc's files, a variable that was never set is cited where it is read") {
+  const json findings = simulate("kernel_mistakes-90", "sum_never_set").report["findings"];
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0]["line"] == *lines_marked("kernel_mistakes", "sum_never_set").begin() + 1);
+}
+
 TEST_CASE("Programs that only resemble those mistakes get no finding and no note") {
-  const std::string program = GENERATE("host_mistakes-90");
+  const std::string program = GENERATE("host_mistakes-90", "kernel_mistakes-90");
   const std::vector<std::string> scenarios = correct_scenarios(program);
   REQUIRE(scenarios.size() >= 4);
   for (const std::string& scenario : scenarios) {
-    const Outcome outcome = simulate(program, scenario);
+    const Outcome outcome = simulate(program, scenario, kWithNvccFiles);
     CAPTURE(scenario);
     CHECK(outcome.output == "cudaSuccess\n");
     CHECK(outcome.report["findings"] == json::array());

@@ -1,5 +1,6 @@
 #include "y4m.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <charconv>
@@ -46,7 +47,10 @@ Y4mReader::Y4mReader(const std::filesystem::path& path)
   const std::string signature = read_up_to(file_, kSignature.size());
   if (signature.empty()) refuse("it is empty.");
   if (signature != kSignature) {
-    refuse_with_cure("it is not a Y4M file, which begins with YUV4MPEG2.", "");
+    // Nothing is known of it, so the filters leave alone what needs no mending.
+    object("it is not a Y4M file, which begins with YUV4MPEG2.",
+           "yadif=deint=interlaced,setfield=prog,scale=ceil(iw/2)*2:ceil(ih/2)*2");
+    refuse_with_cure();
   }
   const std::optional<std::string> header = rest_of_line();
   if (!header) refuse("it is truncated within its header.");
@@ -54,15 +58,26 @@ Y4mReader::Y4mReader(const std::filesystem::path& path)
   std::istringstream fields(*header);
   for (std::string field; fields >> field;) read_field(field);
   check_size();
+  if (!objections_.empty()) refuse_with_cure();
 }
 
 void Y4mReader::refuse(const std::string& cause) const {
   throw CourseError(fmt::format("Cannot encode {}: {}", name_, cause));
 }
 
-void Y4mReader::refuse_with_cure(const std::string& cause, std::string_view filter) const {
-  refuse(fmt::format("{}\nTo convert it: ffmpeg -i {} {}{}-pix_fmt yuv420p converted.y4m", cause,
-                     shell_quote(name_), filter, filter.empty() ? "" : " "));
+void Y4mReader::object(const std::string& cause, const std::string& filter) {
+  objections_.push_back(cause);
+  if (!filter.empty()) filters_.push_back(filter);
+}
+
+void Y4mReader::refuse_with_cure() const {
+  // FFmpeg would refuse to write over its input.
+  const bool is_converted = std::filesystem::path(name_).filename() == "converted.y4m";
+  refuse(
+      fmt::format("{}\nTo convert it: ffmpeg -i {} {}-pix_fmt yuv420p converted{}.y4m",
+                  join(objections_, " Also, "), shell_quote(name_),
+                  filters_.empty() ? "" : fmt::format("-vf {} ", shell_quote(join(filters_, ","))),
+                  is_converted ? "-again" : ""));
 }
 
 std::optional<std::string> Y4mReader::rest_of_line() {
@@ -106,37 +121,38 @@ void Y4mReader::read_field(std::string_view field) {
   }
   if (field == "XCOLORRANGE=FULL") format_.full_range = true;
   if (field[0] == 'I' && field != "Ip" && field != "I?") {
-    refuse_with_cure(fmt::format("it is interlaced ({}), and only progressive video is supported.",
-                                 printable(field)),
-                     "-vf yadif");
+    object(fmt::format("it is interlaced ({}), and only progressive video is supported.",
+                       printable(field)),
+           "yadif");
   }
   const bool is_other_layout =
       field[0] == 'C' ? std::ranges::count(kLayouts, field) == 0
                       : field.starts_with("XYSCSS=") &&
                             (!field.starts_with("XYSCSS=420") ||
                              field.starts_with("XYSCSS=420P1") || field == "XYSCSS=420P9");
-  if (is_other_layout) {
-    refuse_with_cure(
-        fmt::format("its pixels are {}, and only 8-bit 4:2:0 is supported.", printable(field)), "");
+  // FFmpeg states the layout twice.
+  const auto is_on_pixels = [](const std::string& cause) {
+    return cause.starts_with("its pixels");
+  };
+  if (is_other_layout && std::ranges::none_of(objections_, is_on_pixels)) {
+    object(fmt::format("its pixels are {}, and only 8-bit 4:2:0 is supported.", printable(field)));
   }
 }
 
-void Y4mReader::check_size() const {
+void Y4mReader::check_size() {
   const int width = format_.width;
   const int height = format_.height;
   if (width == 0 || height == 0) refuse("its header needs a width (W) and a height (H) above 0.");
   if (width > kLongestSide || height > kLongestSide ||
       coded_size(width) * coded_size(height) > kMostMacroblocks * 256) {
-    refuse_with_cure(
-        fmt::format(
-            "it is {} x {}. The limits are {} on a side and {} macroblocks, as in 8192 x 4352.",
-            width, height, kLongestSide, kMostMacroblocks),
-        "-vf scale=4096:4096:force_original_aspect_ratio=decrease:force_divisible_by=2");
-  }
-  if (width % 2 != 0 || height % 2 != 0) {
-    refuse_with_cure(fmt::format("it is {} x {}, and 4:2:0 H.264 needs an even width and height.",
-                                 width, height),
-                     fmt::format("-vf scale={}:{}", width + width % 2, height + height % 2));
+    object(fmt::format(
+               "it is {} x {}. The limits are {} on a side and {} macroblocks, as in 8192 x 4352.",
+               width, height, kLongestSide, kMostMacroblocks),
+           "scale=4096:4096:force_original_aspect_ratio=decrease:force_divisible_by=2");
+  } else if (width % 2 != 0 || height % 2 != 0) {
+    object(fmt::format("it is {} x {}, and 4:2:0 H.264 needs an even width and height.", width,
+                       height),
+           fmt::format("scale={}:{}", width + width % 2, height + height % 2));
   }
 }
 

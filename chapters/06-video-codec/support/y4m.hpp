@@ -6,6 +6,7 @@
 #include <fstream>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "picture.hpp"
 #include "stream_writer.hpp"
@@ -25,16 +26,20 @@ class Y4mReader {
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const;
-  [[noreturn]] void refuse_with_cure(const std::string& cause, std::string_view filter) const;
+  [[noreturn]] void refuse_with_cure() const;
   std::optional<std::string> rest_of_line();
   void read_field(std::string_view field);
   int number_in(std::string_view digits, std::string_view field) const;
   Ratio ratio_in(std::string_view field) const;
-  void check_size() const;
+  void check_size();
+  // Notes a reason to refuse the file, so that one command can mend them all.
+  void object(const std::string& cause, const std::string& filter = "");
 
   std::string name_;
   std::ifstream file_;
   VideoFormat format_{.frame_rate = {25, 1}};  // the rate that FFmpeg assumes too
+  std::vector<std::string> objections_;
+  std::vector<std::string> filters_;  // of FFmpeg
   std::size_t frames_read_ = 0;
 };
 

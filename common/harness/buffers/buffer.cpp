@@ -172,7 +172,8 @@ Fault Buffer::compare_rows(const RowComparer& compare) const {
     const std::scoped_lock lock(mutex);
     all.merge(wrong);
   });
-  Fault fault = all.describe(name());
+  Fault fault = all.describe(name(), element_bytes(),
+                             memory() == Memory::pageable || memory() == Memory::pinned);
   if (fault) *fault += remark_on_sample();
   if (fault) session().last_mismatch = {*fault, all.cells().map(name())};
   return fault;

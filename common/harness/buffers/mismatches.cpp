@@ -99,13 +99,40 @@ Mismatches::Pattern Mismatches::matrix_pattern() const {
           cause};
 }
 
+// Empty unless what is right ends where a copy or a fill would, given a size that is not in bytes.
+std::string Mismatches::cause_by_size(std::size_t element_bytes, bool is_on_host) const {
+  const std::size_t first = indices_.lowest;
+  const std::size_t count = shape_.elements();
+  const bool is_count = element_bytes > 1 && first == count / element_bytes;
+  const bool is_pointer = first * element_bytes == sizeof(void*);
+  if (first == 0 || (!is_count && !is_pointer)) return "";
+  const std::string part = !is_count            ? "only 8"
+                           : element_bytes == 2 ? "half"
+                           : element_bytes == 4 ? "a quarter"
+                           : element_bytes == 8 ? "an eighth"
+                                                : "only a part";
+  const std::string cure =
+      is_count ? fmt::format("Its size is in bytes, so multiply the number of elements by {}.",
+                             element_bytes)
+               : "sizeof of a pointer gives 8, whatever it points to.";
+  const bool is_whole_tail = first + count_ == count;
+  if (is_on_host && is_whole_tail && unwritten_ + 1 >= count_)
+    return fmt::format("{} of the bytes were copied back. Look at the copy. {}", part, cure);
+  if (first_symptom_ == Symptom::added_to_poison)
+    return fmt::format("{} of the bytes were cleared. Look at the memset. {}", part, cure);
+  return "";
+}
+
 std::string Mismatches::likely_cause(const Pattern& pattern) const {
   if (unwritten_ == shape_.elements()) {
     return "no kernel was launched, or it stores nothing, or its result never reaches the output.";
   }
   if (first_symptom_ == Symptom::not_a_number) {
-    return "a read outside an input, or of memory that nothing has written. Outputs start as "
-           "garbage, not as zeros.";
+    return "a read outside an input, or of a variable or memory that nothing has set, or 0 / 0. "
+           "Outputs start as garbage, not as zeros.";
+  }
+  if (first_symptom_ == Symptom::added_to_poison && indices_.lowest > 0) {
+    return "the answer adds to what the output held, and clears only the part before that element.";
   }
   if (first_symptom_ == Symptom::added_to_poison) {
     return "the answer adds to what the output held. Outputs start as garbage, so clear them.";
@@ -113,7 +140,8 @@ std::string Mismatches::likely_cause(const Pattern& pattern) const {
   return pattern.cause;
 }
 
-Fault Mismatches::describe(const std::string& buffer) const {
+Fault Mismatches::describe(const std::string& buffer, std::size_t element_bytes,
+                           bool is_on_host) const {
   if (empty()) return std::nullopt;
   std::string text = fmt::format(
       "{} should be {}, but {}.", shape_.element_name(buffer, indices_.lowest), first_expected_,
@@ -131,9 +159,9 @@ Fault Mismatches::describe(const std::string& buffer) const {
   if (unwritten_ > 0 && unwritten_ < count_) {
     text += fmt::format(" Never written: {}.", unwritten_);
   }
-  if (const std::string cause = likely_cause(pattern); !cause.empty()) {
-    text += "\nLikely cause: " + cause;
-  }
+  std::string cause = cause_by_size(element_bytes, is_on_host);
+  if (cause.empty()) cause = likely_cause(pattern);
+  if (!cause.empty()) text += kLikelyCause + cause;
   return text;
 }
 

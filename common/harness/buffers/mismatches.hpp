@@ -10,6 +10,9 @@
 
 namespace kernelcraft {
 
+// Starts the line with a guess, which is made from the wrong values alone.
+inline constexpr const char* kLikelyCause = "\nLikely cause: ";
+
 // What a wrong value reveals about its origin.
 enum class Symptom {
   differs,
@@ -30,7 +33,8 @@ class Mismatches {
   void merge(const Mismatches& other);
   bool empty() const { return count_ == 0; }
 
-  Fault describe(const std::string& buffer) const;
+  // An output in host memory is filled by a copy, and not by threads.
+  Fault describe(const std::string& buffer, std::size_t element_bytes, bool is_on_host) const;
   const WrongCells& cells() const { return cells_; }
 
  private:
@@ -46,6 +50,7 @@ class Mismatches {
 
   Pattern vector_pattern() const;
   Pattern matrix_pattern() const;
+  std::string cause_by_size(std::size_t element_bytes, bool is_on_host) const;
   std::string likely_cause(const Pattern& pattern) const;
 
   Shape shape_;

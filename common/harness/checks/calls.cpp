@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "harness/buffers/buffer.hpp"
 #include "harness/buffers/host_memory.hpp"
+#include "harness/buffers/mismatches.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/device/leaks.hpp"
 #include "harness/gpu.hpp"
@@ -58,6 +59,18 @@ Fault verify_what_is_known(const Problem& problem) try {
   return is_blind ? std::nullopt : problem.verify();
 } catch (const Buffer::OnlyPartlyKnown&) {
   return std::nullopt;
+}
+
+// What the simulator saw in the call explains more than a guess from the values can.
+std::string with_known_cause(std::string fault) {
+  const std::vector<std::string>& findings = session().last_call.findings;
+  if (findings.empty()) return fault;
+  const std::size_t guess = std::min(fault.find(kLikelyCause), fault.size());
+  const std::size_t end = std::min(fault.find('\n', guess + 1), fault.size());
+  const std::string_view finding = split_lines(findings.front()).front();
+  // That guess agrees with such a finding, and says it in the terms of the task.
+  if (contains(fault, "as garbage") && contains(finding, "uninitialized-read")) return fault;
+  return fault.replace(guess, end - guess, fmt::format("{}{}", kLikelyCause, finding));
 }
 
 }  // namespace
@@ -149,7 +162,7 @@ Fault inspect_answer(const Problem& problem) {
     seen.observed.wrong = mismatch->map;
     seen.observed.wrong->problem = problem.shape();
   }
-  return fault;
+  return fault ? with_known_cause(*fault) : fault;
 }
 
 Fault on_shape(const Problem& problem, const Fault& fault) {

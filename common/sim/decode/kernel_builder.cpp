@@ -109,6 +109,7 @@ void KernelBuilder::lay_out_shared_memory() {
   u64 dynamic_alignment = 16;
   for (const ptx::Variable* variable : shared_) {
     if (variable->bytes == 0) {
+      kernel_->has_dynamic_shared = true;
       dynamic_alignment = std::max<u64>(dynamic_alignment, variable->alignment);
       continue;
     }

@@ -123,7 +123,13 @@ Kernel& Module::kernel(const Symbol& entry) {
   std::unique_ptr<Kernel>& kernel = kernels_[&entry];
   if (!kernel) {
     kernel = KernelBuilder(*this, report_).build(entry);
-    if (!cubin_.empty()) kernel->resources = ptx::read_resources(cubin_, entry.function->name);
+    if (cubin_.empty()) return *kernel;
+    kernel->resources = ptx::read_resources(cubin_, entry.function->name);
+    for (Routine& routine : kernel->routines) {
+      routine.stack_bytes = &routine == &kernel->routines.front()
+                                ? kernel->resources.stack_bytes
+                                : ptx::read_frame_bytes(cubin_, entry.function->name, routine.name);
+    }
   }
   return *kernel;
 }

@@ -22,6 +22,7 @@ std::string spelling(const ptx::Statement& statement) {
 }  // namespace
 
 void RoutineBuilder::build() {
+  routine_.name = function_.name;
   lay_out_frame();
   const auto attributions = attribute_locations(function_, unit_, kernel_.report());
   std::vector<u32> first_instruction;  // Of each statement.
@@ -42,6 +43,7 @@ void RoutineBuilder::build() {
   merge_shared_accesses(routine_, kernel_.kernel());
   classify_communication(routine_, kernel_.kernel());
   mark_struct_copies(routine_);
+  find_unset_registers(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
   if (unit_.is_debuggable) keep_origin(std::move(first_instruction));
 }
@@ -67,6 +69,7 @@ void RoutineBuilder::lay_out_frame() {
   const u32 signature = function_.result_count + function_.parameter_count;
   // Local arrays go last, so that running off the end of one leaves the frame and is noticed.
   for (const Space space : {Space::Parameter, Space::Local}) {
+    routine_.arrays_start = static_cast<u32>(end);
     for (u32 index = function_.is_kernel ? signature : 0; index < function_.variables.size();
          ++index) {
       const ptx::Variable& variable = function_.variables[index];

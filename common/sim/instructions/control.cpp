@@ -62,9 +62,9 @@ void call_through_pointer(Warp& warp, const Instruction& self, LaneMask lanes) {
       warp.fail(
           is_mapped_on_host(address) ? FindingKind::HostPointerOnDevice : FindingKind::OutOfBounds,
           first_lane(same),
-          text("This thread calls ", Hex{address},
-               ", which is no device function. Function "
-               "pointers and objects with virtual functions must be made in device code."));
+          text("This thread calls ", Hex{address}, ", which is no device function."),
+          "A function's address means something else in host code. Take it in device code, and "
+          "construct objects with virtual functions there.");
     }
     warp.call(*found->second, same);
   });
@@ -112,7 +112,11 @@ void decode_ending(Decoder& d, Handler handler) {
 
 void decode_trap(Decoder& d) {
   decode_ending(d, [](Warp& warp, const Instruction&, LaneMask lanes) {
-    warp.fail(FindingKind::Trap, first_lane(lanes), "This thread aborts the kernel.");
+    warp.fail(FindingKind::Trap, first_lane(lanes), "This thread aborts the kernel.",
+              warp.current->in_library && !warp.block.grid.launch.cooperative
+                  ? "A library traps when it is misused. grid.sync(), for one, needs "
+                    "cudaLaunchCooperativeKernel."
+                  : "");
   });
 }
 

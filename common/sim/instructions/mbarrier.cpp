@@ -138,8 +138,11 @@ void test(Warp& warp, const Instruction& self, LaneMask lanes) {
   };
   for_each_barrier({warp, self, lanes}, [&](int lane, Barrier& barrier) {
     if (barrier.state.phase == input(warp, self, lane) % 2) {
-      warp.device.idle.barrier = {warp_of(warp.first_thread), barrier.state.pending,
-                                  barrier.state.bytes};
+      auto& awaited = warp.device.idle.barrier;
+      if (!awaited.lacks_only_bytes() ||
+          warp_of(awaited.thread.value_or(0)) == warp_of(warp.first_thread))
+        awaited = {warp.first_thread + lane, warp.site(), barrier.state.pending,
+                   barrier.state.bytes};
       return;
     }
     over |= lane_bit(lane);

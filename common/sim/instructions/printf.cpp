@@ -30,14 +30,31 @@ class Formatter {
   }
 
  private:
+  [[noreturn]] void fail_for_lack() const {
+    call_.warp.fail(FindingKind::OutOfBounds, call_.lane,
+                    text("printf has no argument", arguments_ == 0 ? "" : " of that size",
+                         " for the ", format_.substr(start_, at_ - start_), " that is conversion ",
+                         used_, " of its format."),
+                    arguments_ == 0
+                        ? "Add the missing argument, or write %% for a percent sign."
+                        : "Add the missing argument, or make the conversions fit the types: %d for "
+                          "an int, %f for a float or a double, and %llu for a size_t.");
+  }
+
   template <class T>
   T next() {
     offset_ = round_up(offset_, sizeof(T)) + sizeof(T);
     ++used_;
+    Warp& warp = call_.warp;
+    const u64 local = arguments_ + offset_ - Window::start(Space::Local, warp, call_.lane);
+    const bool is_on_stack = Window::space_of(arguments_) == Space::Local;
+    if (arguments_ == 0 || (is_on_stack && local > warp.frame->local_end())) fail_for_lack();
     const Span span =
-        resolve_pointer(call_.warp, call_.lane, arguments_ + offset_ - sizeof(T), sizeof(T));
-    if (span.region->state[span.offset] == 0) {
-      report_undefined(call_.warp, *call_.warp.current, call_.lane, "is printed");
+        resolve_pointer(warp, call_.lane, arguments_ + offset_ - sizeof(T), sizeof(T));
+    if (const u8* state = &span.region->state[span.offset]; *state == 0) {
+      const auto stored = warp.block.stored_undefined.find(state);
+      if (stored != warp.block.stored_undefined.end())
+        report_undefined(warp, *stored->second, call_.lane, "is printed");
     }
     return read_as<T>(span.data());
   }
@@ -63,7 +80,7 @@ class Formatter {
   }
 
   std::string conversion() {
-    const std::size_t start = at_ - 1;
+    start_ = at_ - 1;
     std::string head = "%" + take_while("-+ #0");
     head += width();
     if (!take_while(".").empty()) head += "." + width();
@@ -85,12 +102,13 @@ class Formatter {
       const u64 address = next<u64>();
       return formatted(head + kind, address == 0 ? "(null)" : read_string(call_, address).c_str());
     }
-    return format_.substr(start, at_ - start);
+    return format_.substr(start_, at_ - start_);
   }
 
   const Call& call_;
   const std::string format_;
   const u64 arguments_;
+  std::size_t start_ = 0;  ///< Of the current conversion.
   std::size_t at_ = 0;
   u64 offset_ = 0;
   u64 used_ = 0;

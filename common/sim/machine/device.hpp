@@ -36,7 +36,11 @@ struct Device {
     SiteId site = 0;
     /// What was still missing at the mbarrier that a thread last asked in vain.
     struct {
-      std::optional<u32> warp;
+      /// Such a barrier is the cause of a deadlock, and those that lack arrivals follow from it.
+      bool lacks_only_bytes() const { return arrivals == 0 && bytes != 0; }
+
+      std::optional<ThreadId> thread;
+      SiteId site = 0;
       u64 arrivals = 0;
       i64 bytes = 0;
     } barrier;

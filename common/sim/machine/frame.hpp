@@ -14,6 +14,7 @@ struct Frame {
   const Instruction* call = nullptr;
   u32 depth = 0;
   u32 local_start = 0;
+  u64 stack_bytes = 0;  ///< Of a GPU's stack, for this frame and those of its callers.
   LaneMask occupants = 0;
   std::vector<Row> registers;
   std::vector<LaneMask> undefined;          ///< For each slot.

@@ -58,12 +58,18 @@ void Grid::prepare_shared_state() {
   open(kernel.dynamic_shared_offset, launch.dynamic_shared_bytes);
 }
 
-void Grid::fail_if_warpgroup_is_stuck() const {
+std::vector<const Block*> Grid::running_blocks() const {
+  std::vector<const Block*> blocks;
   for (const Resident& resident : residents_) {
     if (!resident.cluster) continue;
-    for (const Block& block : resident.cluster->blocks) {
-      for (const Warpgroup& group : block.warpgroups) group.fail_if_stuck();
-    }
+    for (const Block& block : resident.cluster->blocks) blocks.push_back(&block);
+  }
+  return blocks;
+}
+
+void Grid::fail_if_warpgroup_is_stuck() const {
+  for (const Block* block : running_blocks()) {
+    for (const Warpgroup& group : block->warpgroups) group.fail_if_stuck();
   }
 }
 

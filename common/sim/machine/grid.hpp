@@ -21,6 +21,7 @@ class Grid {
   /// Throws KernelAborted if threads wait for their warpgroup. Call it when all others poll in
   /// vain.
   void fail_if_warpgroup_is_stuck() const;
+  std::vector<const Block*> running_blocks() const;
   u64 blocks_not_started() const { return admission_.left() * launch.cluster().volume(); }
   const std::vector<u8>& initial_shared_state() const { return initial_shared_state_; }
 

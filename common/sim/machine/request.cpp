@@ -209,7 +209,9 @@ void Request::choose_region() {
     if (!has_lane(lanes, first)) fail_outside(first);
     if (region->kind == Region::Kind::Constant && (instruction.memory.flags & kWrites)) {
       fail(FindingKind::OutOfBounds, first,
-           text(action(), " in constant memory, which is read-only."));
+           text(action(), " in constant memory, which is read-only."),
+           "Only the host sets a __constant__ variable, with cudaMemcpyToSymbol. One that kernels "
+           "write must be __device__.");
     }
     return;
   }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ptx/text.hpp"
+#include "sim/machine/deadlock.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/exploration.hpp"
 #include "sim/machine/grid.hpp"
@@ -198,35 +198,7 @@ void Scheduler::give_up() {
   } catch (const KernelAborted& aborted) {
     return abandon(error_for(aborted.kind));
   }
-  std::string message = "This loop waits for a change to memory that no running thread makes.";
-  std::string cure;
-  if (const auto& barrier = device_.idle.barrier; barrier.warp == warp_of(device_.idle.thread)) {
-    message =
-        text("The mbarrier that this thread waits for never completes its phase. It still needs ",
-             barrier.arrivals, barrier.arrivals == 1 ? " arrival." : " arrivals.");
-    if (barrier.bytes != 0) {
-      message +=
-          text(" Its copies brought ", std::abs(barrier.bytes),
-               barrier.bytes < 0 ? " bytes more" : " bytes fewer", " than it was told to expect.");
-    }
-    cure =
-        "Initialise the barrier with the number of arrivals in each phase, expect exactly the "
-        "bytes that the copies bring (a whole box, even at an edge), and wait for the right phase. "
-        "The threads that should arrive may be stuck themselves, at another mbarrier or at a "
-        "__syncthreads() that this thread does not reach.";
-  } else if (running_->grid && running_->grid->blocks_not_started() > 0) {
-    message += text(" ", running_->grid->blocks_not_started(),
-                    " blocks of the grid cannot start until the waiting ones finish.");
-    cure =
-        "Blocks may start in any order, and only some fit on the GPU at once. A block may wait "
-        "only for one that is known to be running: let each draw a ticket with atomicAdd and use "
-        "that in place of blockIdx, or make the launch cooperative.";
-  }
-  device_.report.add({FindingKind::Deadlock,
-                      message,
-                      device_.timeline.witness(device_.idle.thread, device_.idle.site),
-                      {},
-                      cure});
+  device_.report.add(explain_deadlock(device_, running_->grid.get()));
   abandon(error_for(FindingKind::Deadlock));
 }
 

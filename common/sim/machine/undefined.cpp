@@ -1,15 +1,7 @@
 #include "sim/machine/undefined.hpp"
 
-#include "ptx/text.hpp"
-#include "sim/machine/block.hpp"
-#include "sim/machine/device.hpp"
-
 namespace sim {
 namespace {
-
-constexpr const char* kWaitCure =
-    "The block has copies in flight, whose bytes are undefined until they have been waited for. "
-    "Check which groups the wait covers, and put a barrier after it.";
 
 /// The lanes in which a defined input decides the result by itself.
 LaneMask decided_by(const Warp& warp, const Instruction& instruction, Slot input) {
@@ -67,28 +59,6 @@ void propagate_undefined(Warp& warp, const Instruction& instruction, LaneMask la
     undefined = instruction.in_library ? 0 : undefined_result(warp, instruction, undefined);
   }
   for (const Slot output : instruction.out) frame.set_undefined(output, lanes, undefined, origin);
-}
-
-void report_undefined(Warp& warp, const Instruction& origin, int lane, const char* use) {
-  Report& report = warp.device.report;
-  const bool is_shuffle = origin.collective && origin.memory.bytes == 0;
-  const FindingKind kind = is_shuffle ? FindingKind::BadWarpMask : FindingKind::UninitializedRead;
-  if (warp.current->in_library || !report.is_new(kind, origin.site, warp.site())) return;
-
-  const char* source = "This line reads memory that holds no defined value.";
-  if (origin.memory.space == Space::Shared) {
-    source = "This line reads shared memory that holds no defined value.";
-  } else if (origin.memory.space == Space::Global) {
-    source = "This line reads global memory that was never written.";
-  } else if (is_shuffle) {
-    source = "This shuffle reads from a lane that does not take part in it.";
-  }
-  const bool may_be_in_flight =
-      origin.memory.space != Space::Global && !is_shuffle && warp.block.unawaited_copies > 0;
-  Witness where = warp.witness(lane);
-  where.site = origin.site;
-  report.add({kind, text(source, " The value ", use, " at ", report.describe(warp.site()), "."),
-              where, warp.witness(lane), may_be_in_flight ? kWaitCure : ""});
 }
 
 }  // namespace sim

@@ -5,15 +5,13 @@
 // result in global memory.
 #pragma once
 
+#include "sim/machine/undefined_messages.hpp"
 #include "sim/machine/warp.hpp"
 
 namespace sim {
 
 /// Carries undefinedness from an instruction's inputs to its results. Call before executing it.
 void propagate_undefined(Warp& warp, const Instruction& instruction, LaneMask lanes);
-
-/// Reports the use of an undefined value that came from `origin`: a load or a shuffle.
-void report_undefined(Warp& warp, const Instruction& origin, int lane, const char* use);
 
 /// Reports if `slot` is undefined in any of the lanes. `use` completes "the value ...".
 inline void require_defined(Warp& warp, Slot slot, LaneMask lanes, const char* use) {

@@ -96,6 +96,8 @@ class Warp {
   void follow(Path path);
   bool should_yield(int lane);
   Frame& enter(const Routine& routine, Frame* caller, LaneMask lanes);
+  void mark_unset(Frame& entered);
+  void check_stack(const Routine& callee, int lane) const;
   void reserve_stack(u32 bytes);
   void copy_locals(LaneMask lanes, const std::vector<Extent>& from, u32 from_start,
                    const std::vector<Extent>& to, u32 to_start);

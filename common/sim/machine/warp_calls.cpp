@@ -10,7 +10,8 @@ namespace {
 
 constexpr u32 kFrameAlignment = 64;
 constexpr u32 kMaxStackBytes = 1 << 20;
-// ptxas decides how large a frame is. None is smaller than its return address.
+constexpr u64 kStaleWord = ~u64{0} / 0xff * kStaleByte;
+// Where ptxas's frames are not known, or it has made a loop of a recursion.
 constexpr u64 kSmallestFrameBytes = 8;
 constexpr u64 kAlwaysAllowedDepth = 1024;
 
@@ -28,6 +29,7 @@ Frame& Warp::enter(const Routine& routine, Frame* caller, LaneMask lanes) {
   entered.depth = caller ? caller->depth + 1 : 0;
   entered.local_start =
       caller ? static_cast<u32>(round_up(caller->local_end(), kFrameAlignment)) : 0;
+  entered.stack_bytes = (caller ? caller->stack_bytes : 0) + routine.stack_bytes;
   entered.occupants = lanes;
   if (entered.registers.size() < routine.slot_count) {
     entered.registers.resize(routine.slot_count);
@@ -38,7 +40,22 @@ Frame& Warp::enter(const Routine& routine, Frame* caller, LaneMask lanes) {
   entered.marks.clear();
   entered.registers[kFrameBaseSlot].fill(entered.local_start);
   reserve_stack(entered.local_end());
+  mark_unset(entered);
   return entered;
+}
+
+void Warp::mark_unset(Frame& entered) {
+  const Routine& routine = *entered.routine;
+  for (const Instruction& origin : routine.unset_registers) {
+    entered.registers[origin.out[0]].fill(kStaleWord);
+    entered.set_undefined(origin.out[0], kAllLanes, kAllLanes, &origin);
+    holds_undefined = true;
+  }
+  for (const int lane : Lanes{routine.frame_bytes == 0 ? 0 : entered.occupants}) {
+    u8* const state = &stacks.state[lane * stack_stride + entered.local_start];
+    std::memset(state, kDefined, routine.arrays_start);
+    std::memset(state + routine.arrays_start, 0, routine.frame_bytes - routine.arrays_start);
+  }
 }
 
 void Warp::reserve_stack(u32 bytes) {
@@ -70,13 +87,35 @@ void Warp::copy_locals(LaneMask lanes, const std::vector<Extent>& from, u32 from
   }
 }
 
-void Warp::call(const Routine& callee, LaneMask lanes) {
-  if (frame->depth >=
-      std::max(kAlwaysAllowedDepth, device.limits.stack_bytes / kSmallestFrameBytes)) {
-    fail(FindingKind::StackOverflow, first_lane(lanes),
-         text("Calls are nested ", frame->depth, " deep, which cannot fit in a stack of ",
-              device.limits.stack_bytes, " bytes (cudaLimitStackSize)."));
+/// A driver makes the stack large enough for any chain of calls that ptxas can see the end of.
+void Warp::check_stack(const Routine& callee, int lane) const {
+  const u64 limit = device.limits.stack_bytes;
+  const Frame* outermost = frame;
+  const Frame* first_call = nullptr;
+  const u64 bytes = frame->stack_bytes + callee.stack_bytes;
+  if (callee.stack_bytes != 0 && bytes > limit) {
+    for (; outermost->caller; outermost = outermost->caller) {
+      if (outermost->routine == &callee) first_call = outermost;
+    }
   }
+  if (first_call && bytes - (outermost->stack_bytes > limit ? outermost->stack_bytes : 0) > limit) {
+    fail(FindingKind::StackOverflow, lane,
+         text("Calls are nested ", frame->depth + 1, " deep, and take ", bytes,
+              " bytes of a stack that has ", limit, ". Each call of ", readable_name(callee.name),
+              " takes ", callee.stack_bytes, "."),
+         "If the recursion is meant to go that deep, raise the limit before the launch with "
+         "cudaDeviceSetLimit(cudaLimitStackSize, bytes), or turn it into a loop. If not, check its "
+         "base case.");
+  }
+  if (frame->depth >= std::max(kAlwaysAllowedDepth, limit / kSmallestFrameBytes)) {
+    fail(FindingKind::StackOverflow, lane,
+         text("Calls are nested ", frame->depth, " deep, which cannot fit in a stack of ", limit,
+              " bytes (cudaLimitStackSize)."));
+  }
+}
+
+void Warp::call(const Routine& callee, LaneMask lanes) {
+  check_stack(callee, first_lane(lanes));
   Frame& entered = enter(callee, frame, lanes);
   copy_locals(lanes, current->arguments, frame->local_start, callee.parameters,
               entered.local_start);

@@ -40,6 +40,12 @@ struct Region {
     std::string symbol = {};  ///< As the PTX spells it.
   };
 
+  /// A copy or fill from the start of a buffer whose size looks like a mistake for the buffer's.
+  struct ShortWrite {
+    u64 offset = 0, bytes = 0, whole = 0;
+    bool is_fill = false;
+  };
+
   static constexpr u64 kPageBytes = 4096;
 
   Region() = default;
@@ -69,6 +75,7 @@ struct Region {
   History history;
   std::string name, symbol;
   std::optional<TestBuffer> buffer;
+  ShortWrite short_write;  ///< Of no bytes, unless the latest one from that start was such.
   std::vector<Part> guards;
   std::vector<bool> page_on_device;  ///< For managed memory.
   ZeroedArray<u8> storage;

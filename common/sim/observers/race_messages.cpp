@@ -3,6 +3,7 @@
 #include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
+#include "sim/program/analysis.hpp"
 
 namespace sim {
 namespace {
@@ -24,6 +25,27 @@ constexpr const char* kHandshakeCure =
     "fence other clusters, and volatile orders nothing. Otherwise put a barrier between the two, "
     "or "
     "use atomics.";
+
+constexpr const char* kFlagCure =
+    "Blocks run in any order. Give each thread its own element, use atomics, or split the work "
+    "into "
+    "two kernels. Data passed by a flag or a lock needs a release in the thread that wrote it and "
+    "an "
+    "acquire in the one that reads it: __threadfence() before the flag is set, and again after it "
+    "is seen.";
+
+/// No fence mends such a lock. Empty if the kernel has none.
+std::string cure_for_split_lock(const Warp& warp) {
+  const auto lock = find_split_lock(*warp.block.grid.launch.kernel);
+  if (!lock) return "";
+  const Report& report = warp.device.report;
+  return text(
+      "If the word that is tested at ", report.describe(lock->first), " and set at ",
+      report.describe(lock->second),
+      " is a lock, it lets in every thread that finds it free between the two. Test and set "
+      "it in one step, with while (atomicCAS(lock, 0, 1) != 0), and call __threadfence() "
+      "after taking it and before releasing it.");
+}
 
 const char* verb(u32 flags, bool past) {
   if (flags & kAtomicUpdate) return past ? "atomically updated" : "atomically updates";
@@ -88,7 +110,7 @@ const char* cure_for(const Request& request, const AccessRecord& earlier) {
     return "Put __syncthreads() between the two accesses, or use atomics if several threads "
            "update one word.";
   }
-  if (request.space != Space::Shared) return "";
+  if (request.space != Space::Shared) return communication == Communication::None ? "" : kFlagCure;
   return "__syncthreads() waits for one block only. Put cluster.sync() between the two accesses, "
          "or "
          "use atomics if several threads update one word.";
@@ -124,6 +146,11 @@ void report_race(Ordering& ordering, const Request& request, int lane,
   std::string who = text("thread ", other.thread);
   if (other_grid || other.block != where.block) who += text(" of block ", other.block);
   if (other_grid) who += text(" in another grid (", other.kernel, ")");
+  std::string cure = other_grid || (earlier.flags & kAsync) ? "" : cure_for_split_lock(warp);
+  if (cure.empty()) {
+    cure = ordering.lacks_only_acquire(earlier, request, lane) ? kAcquireCure
+                                                               : cure_for(request, earlier);
+  }
   const char* work = timeline.work_of(earlier.thread);
   const std::string place = report.describe(other.site);
   report.add(
@@ -133,9 +160,7 @@ void report_race(Ordering& ordering, const Request& request, int lane,
                   " that ", who, " started at ", place, ". Nothing has waited for that ", work, ".")
            : text(mine, who, " ", verb(earlier.flags, true), " at ", place,
                   ". Nothing orders the two."),
-       where, other,
-       ordering.lacks_only_acquire(earlier, request, lane) ? kAcquireCure
-                                                           : cure_for(request, earlier)});
+       where, other, cure});
 }
 
 void note_filter(const Request& request, const AccessRecord& earlier) {

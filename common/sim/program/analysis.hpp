@@ -9,6 +9,11 @@ namespace sim {
 /// again where their branches meet, and after loops, much as a GPU does.
 void rank_instructions(Routine& routine);
 
+inline bool falls_through(const Instruction& instruction) {
+  return instruction.flow == Flow::Next || instruction.flow == Flow::Waits ||
+         instruction.guard != kNoSlot;
+}
+
 /// Whether control can get from one instruction of a routine to another.
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to);
 
@@ -36,5 +41,18 @@ void mark_struct_copies(Routine& routine);
 
 /// Describes the loads whose value goes into one comparison and nowhere else. See tested_load.hpp.
 void mark_tested_loads(Routine& routine, const Kernel& kernel);
+
+/// The opcode and the Instruction::detail of each of Routine::unset_registers.
+inline constexpr std::string_view kUnsetOpcode = "unset";
+struct UnsetRegister {
+  std::vector<SiteId> sites;  ///< That may read it before it is written.
+  bool is_only_copied = true;
+};
+
+/// Fills in `unset_registers`. Needs `starts_block`.
+void find_unset_registers(Routine& routine);
+
+/// The lines that test a word and that then set it, if the kernel takes a lock in two such steps.
+std::optional<std::pair<SiteId, SiteId>> find_split_lock(const Kernel& kernel);
 
 }  // namespace sim

@@ -11,9 +11,7 @@ using FlowGraph = std::vector<std::vector<u32>>;
 std::vector<u32> successors(const Routine& routine, u32 index) {
   const Instruction& instruction = routine.code[index];
   std::vector<u32> result = instruction.targets;
-  const bool goes_on = instruction.flow == Flow::Next || instruction.flow == Flow::Waits ||
-                       instruction.guard != kNoSlot;
-  if (goes_on) result.push_back(index + 1);
+  if (falls_through(instruction)) result.push_back(index + 1);
   return result;
 }
 

@@ -121,10 +121,15 @@ struct Instruction {
 
 /// The code of a kernel or a device function.
 struct Routine {
+  std::string_view name;  ///< As the PTX spells it.
   std::vector<Instruction> code;
   std::vector<Extent> results, parameters;
   u32 slot_count = kFirstFreeSlot;
   u32 frame_bytes = 0;
+  u32 arrays_start = 0;  ///< Within the frame. Before it are the arguments and results of calls.
+  u32 stack_bytes = 0;   ///< The frame that ptxas made. Zero if it made none, or there is no cubin.
+  /// Not executed: each stands for the origin of what its output holds when the routine is entered.
+  std::vector<Instruction> unset_registers;
   bool has_tested_loads = false;
   std::shared_ptr<const Origin> origin;  ///< Null unless it was compiled with -G.
 };
@@ -147,6 +152,7 @@ struct Kernel {
   u32 static_shared_bytes = 0;
   u32 dynamic_shared_offset = 0;
   u32 max_dynamic_shared_bytes = 0;
+  bool has_dynamic_shared = false;
 
   u64 max_threads = 0;
   u64 required_threads = 0;

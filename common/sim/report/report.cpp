@@ -47,10 +47,8 @@ Description description_of(FindingKind kind) {
               "update one word."};
     case FindingKind::GlobalRace:
       return {"global-race",
-              "Blocks run in any order. Give each thread its own element, use atomics, or split "
-              "the work into two kernels. Data passed by a flag or a lock needs a release in the "
-              "thread that wrote it and an acquire in the one that reads it: __threadfence() "
-              "before the flag is set, and again after it is seen."};
+              "Blocks run in any order, and __syncthreads() waits for one block only. Give each "
+              "thread its own element, use atomics, or split the work into two kernels."};
     case FindingKind::DivergentBarrier:
       return {"divergent-barrier",
               "Every thread of the block must reach the same __syncthreads(). Move it out of the "
@@ -62,8 +60,7 @@ Description description_of(FindingKind kind) {
           "Let the whole warp take part, or get the mask from __ballot_sync before branching."};
     case FindingKind::Deadlock:
       return {"deadlock",
-              "Check that some running thread writes what is awaited. Blocks may wait for all "
-              "others only in a cooperative launch."};
+              "Check that some thread writes what is awaited, and is not itself waiting."};
     case FindingKind::EndlessLoop:
       return {"endless-loop",
               "Check the loop's step and its condition. A flag that another thread sets must be "
@@ -73,9 +70,7 @@ Description description_of(FindingKind kind) {
     case FindingKind::Assertion:
       return {"assertion", "Find out why the condition is false for this thread."};
     case FindingKind::Trap:
-      return {"trap",
-              "Libraries trap when they are misused: grid.sync(), for one, needs "
-              "cudaLaunchCooperativeKernel."};
+      return {"trap", "Find out which condition led this thread to __trap()."};
     case FindingKind::FailedDeviceLaunch:
       return {"failed-device-launch",
               "Check what cudaGetLastError() returns after a launch, in a kernel as on the host."};
@@ -229,6 +224,7 @@ void Report::clear() {
   for (auto& [key, counters] : lines_) counters = {};
   findings_.clear();
   seen_.clear();
+  subjects_.clear();
   racing_.clear();
   unsupported_.clear();
   notes_.clear();

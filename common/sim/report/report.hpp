@@ -106,6 +106,7 @@ class Report {
   Report() { site_id({}); }
 
   SiteId site_id(const Site& site);
+  const Site& site(SiteId id) const { return sites_[id]; }
   std::string describe(SiteId site) const;
 
   /// The address stays valid for the life of the report.
@@ -113,6 +114,8 @@ class Report {
 
   /// Whether add() would keep a finding about these lines. Lets callers skip writing the message.
   bool is_new(FindingKind kind, SiteId one, SiteId other) const;
+  /// True once for each subject, until clear(). For findings whose lines take long to work out.
+  bool is_first_time_for(const void* subject) { return subjects_.insert(subject).second; }
   void add(Finding finding);
   void add(LaunchRecord launch);
   void add(const CopyRecord& copy);
@@ -154,6 +157,7 @@ class Report {
   std::map<std::pair<SiteId, std::string>, Counters> lines_;
   std::vector<Finding> provisional_, findings_;
   std::set<FindingKey> seen_;
+  std::set<const void*> subjects_;
   std::set<SiteId> racing_;
   std::set<std::pair<std::string, SiteId>> unsupported_;
   std::map<SiteId, std::string> notes_;

@@ -25,6 +25,7 @@ Work make_launch(Runtime& runtime, const void* function, dim3 grid, dim3 block, 
     std::memcpy(launch.parameters.data() + parameter.offset, *arguments++, parameter.bytes);
   }
   watch_for_host_access();
+  runtime.unreviewed_kernels.insert(kernel.name);
   return {.launch = std::move(launch), .function = function};
 }
 

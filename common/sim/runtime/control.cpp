@@ -53,6 +53,7 @@ void kernelcraft_sim_mark_undefined(const void* pointer, size_t bytes) {
   if (bytes == 0) return;
   api_despite_fault([&](Runtime& runtime) {
     Region& region = region_holding(runtime, pointer, bytes, "kernelcraft_sim_mark_undefined");
+    region.short_write = {};
     if (!region.host_can_access())
       region.set_defined(address_of(pointer) - region.base, bytes, false);
   });

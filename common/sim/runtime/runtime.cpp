@@ -61,6 +61,7 @@ Runtime::Runtime()
     return device.report.site_id(HostStack::of_call(next_instruction).line());
   };
   device.schedule = settings.schedule;
+  device.declarations.variable_on_host = [this](u64 address) { return registry.name_at(address); };
   device.declarations.folder = settings.nvcc_files;
   keep_working_after_fork();
   if (settings.multiprocessors)
@@ -110,6 +111,11 @@ cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despit
       (has_callbacks || device.memory.is_shared_with_host())) {
     runs_in_background_ = true;
     std::thread(&Runtime::run_in_background, this).detach();
+  }
+  // Running a kernel tells more about such a variable, if anything is left of it.
+  if (device.scheduler.idle()) {
+    for (const std::string& kernel : std::exchange(unreviewed_kernels, {}))
+      report_variables_never_set(device, kernel);
   }
   if (failed_calls.take_news() || device.report.has_unread()) publish();
   page_watch.resume();

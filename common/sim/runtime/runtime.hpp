@@ -67,6 +67,7 @@ class Runtime {
   MemoryPools pools;
   Handles<Array, cudaArray_t> arrays;
   Handles<Graph, cudaGraphExec_t, cudaErrorInvalidValue> executable_graphs;
+  std::set<std::string> unreviewed_kernels;  ///< Launched since the device was last idle.
   bool has_callbacks = false;
   bool was_reset = false;
   unsigned device_flags = cudaDeviceMapHost;

@@ -65,9 +65,22 @@ u8* bytes_at(const Region* region, u64 address) {
   return region ? region->data + (address - region->base) : reinterpret_cast<u8*>(address);
 }
 
+/// The size was one in elements, or that of a pointer, if the rest of the buffer turns out to be
+/// missed.
+void note_coverage(Region& region, u64 address, Shape shape, bool is_fill) {
+  const u64 start = region.buffer ? region.buffer->offset : 0;
+  const u64 whole = region.buffer ? region.buffer->bytes : region.size;
+  if (address != region.base + start) return;
+  const u64 bytes = shape.width * shape.height * shape.depth;
+  const bool is_short = whole == 2 * bytes || whole == 4 * bytes || whole == 8 * bytes ||
+                        (bytes == sizeof(void*) && whole > bytes);
+  region.short_write = {start, is_short ? bytes : 0, whole, is_fill};
+}
+
 void copy_rows(Device& device, Layout to, Layout from, Shape shape) {
   Region* target = region_when_run(device, to, shape);
   Region* source = region_when_run(device, from, shape);
+  if (target) note_coverage(*target, to.address, shape, false);
   for_each_row(shape, [&](auto row_in) {
     if (source) announce(device, *source, row_in(from), shape.width, false);
     if (target) announce(device, *target, row_in(to), shape.width, true);
@@ -206,6 +219,7 @@ Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape sh
               [=, &device] {
                 Region* region = region_when_run(device, to, shape);
                 if (!region) device.fail_freed_transfer();
+                note_coverage(*region, to.address, shape, true);
                 for_each_row(shape, [&](auto row_in) {
                   const u64 offset = row_in(to) - region->base;
                   announce(device, *region, row_in(to), shape.width, true);
