@@ -94,7 +94,16 @@ inline constexpr std::array kTrafficCounters{
     TrafficCounter{"shared_store", "wavefronts", &Counts::shared_stores},
 };
 
-// Its place in that table.
+inline Counts& Counts::operator+=(const Counts& other) {
+  for (const TrafficCounter& each : kTrafficCounters) {
+    for (const auto part : {&Traffic::requests, &Traffic::cost, &Traffic::ideal_cost})
+      (this->*each.value).*part += (other.*each.value).*part;
+  }
+  for (const Counter& each : kCounters) this->*each.value += other.*each.value;
+  return *this;
+}
+
+// A place in kTrafficCounters.
 constexpr int traffic_index(bool is_shared, bool is_store) { return 2 * is_shared + is_store; }
 
 }  // namespace kernelcraft

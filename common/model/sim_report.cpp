@@ -107,15 +107,6 @@ std::vector<SimReport::Line> lines_in(const Json& entries) {
 
 }  // namespace
 
-Counts& Counts::operator+=(const Counts& other) {
-  for (const TrafficCounter& each : kTrafficCounters) {
-    for (const auto part : {&Traffic::requests, &Traffic::cost, &Traffic::ideal_cost})
-      (this->*each.value).*part += (other.*each.value).*part;
-  }
-  for (const Counter& each : kCounters) this->*each.value += other.*each.value;
-  return *this;
-}
-
 Counts SimReport::total() const { return total_of(lines); }
 
 Communication SimReport::communication() const {

@@ -29,7 +29,7 @@ constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 /// One register across a warp. Readers ignore the bits above their type's width. A predicate keeps
 /// its LaneMask in the first element.
-using Row = std::array<u64, kWarpSize>;
+struct alignas(32) Row : std::array<u64, kWarpSize> {};
 
 constexpr LaneMask lane_bit(int lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes >> lane & 1) != 0; }

@@ -32,10 +32,20 @@ sim_driver_tables = custom_target(
 )
 
 # Contracting a * b + c would change the results of instructions.
-sim_args = ['-ffp-contract=off', '-fno-math-errno', '-DSIM_CUDA_INCLUDE_DIR="@0@"'.format(cuda_include_dir)]
+sim_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-DSIM_CUDA_INCLUDE_DIR="@0@"'.format(cuda_include_dir)]
 foreach tool : ['addr2line', 'objdump']
   sim_args += '-DSIM_@0@="@1@"'.format(tool.to_upper(), find_program(tool).full_path())
 endforeach
+
+# A warp's 32 lanes run several times faster with AVX2, so it is used if this processor has it.
+# AVX-512 gains nothing more.
+sim_vector_args = []
+if host_machine.cpu_family() == 'x86_64' and cpp.get_define('__AVX2__', args: '-march=native') != ''
+  sim_vector_args = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mlzcnt', '-mpopcnt']
+  sim_args += '-DSIM_NEEDS_AVX2'
+  # g++ would otherwise clear small structs with `rep stos`, which is slow to start.
+  sim_vector_args += cpp.get_supported_arguments('-mtune=znver2')
+endif
 
 # What runs for each instruction.
 sim_hot_sources = files(
@@ -74,6 +84,7 @@ sim_hot_sources = files(
   'instructions/wgmma.cpp',
   'machine/block.cpp',
   'machine/block_barriers.cpp',
+  'machine/claims.cpp',
   'machine/cluster.cpp',
   'machine/collective.cpp',
   'machine/delayed_writes.cpp',
@@ -92,6 +103,7 @@ sim_hot_sources = files(
   'machine/warpgroup.cpp',
   'machine/watchdog.cpp',
   'machine/wgmma_registers.cpp',
+  'machine/worker.cpp',
   'memory/clock.cpp',
   'memory/global_memory.cpp',
   'memory/history.cpp',
@@ -123,9 +135,11 @@ sim_cold_sources = [sim_error_table] + files(
   'machine/launch_rules.cpp',
   'machine/model.cpp',
   'machine/request_messages.cpp',
+  'machine/speculation.cpp',
   'machine/undefined_messages.cpp',
   'memory/declarations.cpp',
   'memory/local_variables.cpp',
+  'observers/progress.cpp',
   'observers/race_messages.cpp',
   'program/address_analysis.cpp',
   'program/communication.cpp',
@@ -209,7 +223,8 @@ sim_linking = {
   'link_depends': sim_exports[1],
   'soversion': sim_cuda_major,
 }
-sim_library = shared_library('cudart', sim_hot_sources, kwargs: sim_options + sim_linking)
+sim_hot_options = sim_options + {'cpp_args': sim_args + sim_vector_args}
+sim_library = shared_library('cudart', sim_hot_sources, kwargs: sim_hot_options + sim_linking)
 
 # The same library is the driver. The loader sees that both names are one file, and loads it once.
 run_command('ln', '-sfn', fs.name(sim_library.full_path()), meson.current_build_dir() / 'libcuda.so.1', check: true)

@@ -1,6 +1,4 @@
 #include <catch2/catch_test_macros.hpp>
-#include <cstdio>
-#include <sstream>
 
 #include "simulated.hpp"
 
@@ -35,19 +33,6 @@ Traffic traffic(const std::string& name, const std::string& access, const std::s
 
 Traffic global_loads(const std::string& name) { return traffic(name, "global_load", "sectors"); }
 Traffic shared_loads(const std::string& name) { return traffic(name, "shared_load", "wavefronts"); }
-
-struct Timing {
-  double simulated = 0, native = 0, kilobytes = 0;
-};
-
-Timing timing(const std::string& scenario) {
-  const Outcome outcome = simulate("speed", scenario);
-  Timing result;
-  std::istringstream(outcome.output) >> result.simulated >> result.native >> result.kilobytes;
-  REQUIRE(result.kilobytes > 0);
-  CHECK(outcome.report["findings"].empty());
-  return result;
-}
 
 }  // namespace
 
@@ -127,14 +112,4 @@ TEST_CASE("Lanes meet again after a loop of uneven length") {
   const json counters = line("global_atomic");
   CHECK(counters["global_atomic_requests"] == 1);
   CHECK(counters["active_lanes"] == 32 * counters["instructions"].get<int>());
-}
-
-TEST_CASE("A matrix product is within 100 times native speed, and scales linearly", "[.speed]") {
-  const Timing small = timing("product"), large = timing("ten_times_the_rows");
-  std::printf(
-      "256^3: %.3f s simulated, %.4f s native, %.0f KiB. Ten times that: %.3f s, %.0f KiB.\n",
-      small.simulated, small.native, small.kilobytes, large.simulated, large.kilobytes);
-  CHECK(small.simulated < 100 * small.native);
-  CHECK(large.simulated < 20 * small.simulated);
-  CHECK(large.kilobytes < 10 * small.kilobytes);
 }

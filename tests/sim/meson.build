@@ -21,13 +21,12 @@ sim_test_builds = [
   ['nested', 'programs/nested.cu', '75', ['-rdc=true']],
   ['host_mistakes-90', 'programs/host_mistakes.cu', '90', ['-O3', '-Xcompiler=-gdwarf-4,-g1,-fno-optimize-sibling-calls']],
   ['kernel_mistakes-90', 'programs/kernel_mistakes.cu', '90', ['--diag-suppress=224,549', '--keep', '--keep-dir', meson.current_build_dir()]],
-  ['speed', 'programs/speed.cu', '75', ['-O2']],
   ['module-1.so', 'programs/module.cu', '75', ['-DSTEP=1', '-shared', '-Xcompiler', '-fPIC']],
   ['module-2.so', 'programs/module.cu', '75', ['-DSTEP=2', '-shared', '-Xcompiler', '-fPIC', '-rdc=true']],
   ['hopper-90', 'differential/hopper.cu', '90', ['-Xptxas', '--disable-warnings']],
   ['language-90', 'differential/language.cu', '90', ['-rdc=true']],
 ]
-foreach name : ['bad_memory', 'bad_sync', 'correct', 'counts', 'groups', 'host_api', 'host_races', 'loader']
+foreach name : ['bad_memory', 'bad_sync', 'cores', 'correct', 'counts', 'groups', 'host_api', 'host_races', 'loader']
   sim_test_builds += [[name, 'programs' / name + '.cu', '75', []]]
 endforeach
 foreach name : [
@@ -56,7 +55,7 @@ sim_sample_fatbin = custom_target(
 
 sim_program_tests = executable(
   'sim-program-tests',
-  ['counts_test.cpp', 'differential_test.cpp', 'features_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'mistakes_test.cpp', 'simulated.cpp'],
+  ['cores_test.cpp', 'counts_test.cpp', 'differential_test.cpp', 'features_test.cpp', 'findings_test.cpp', 'interface_test.cpp', 'mistakes_test.cpp', 'simulated.cpp'],
   cpp_args: [
     '-DPROGRAM_DIR="@0@"'.format(meson.current_build_dir()),
     '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),
@@ -100,4 +99,4 @@ test_program_targets += sim_test_inputs + [sim_sample_fatbin, sim_program_tests,
 sim_test_options = {'protocol': 'tap', 'suite': ['programs', 'sim'], 'timeout': 900}
 test('sim', as_tap, args: sim_program_tests, depends: sim_test_inputs, priority: 1, kwargs: sim_test_options)
 test('sim-units', as_tap, args: [sim_unit_tests, '--rng-seed', '1'], depends: sim_sample_fatbin, kwargs: sim_test_options)
-benchmark('sim-speed', as_tap, args: [sim_program_tests, '[speed]'], depends: sim_test_inputs, protocol: 'tap', suite: 'sim', timeout: 900)
+benchmark('sim-speed', find_program(meson.project_source_root() / 'tools/time_simulator.py'), args: [nvcc.full_path(), fs.parent(sim_library.full_path())], depends: simulator_built, suite: 'sim', timeout: 900)

@@ -88,6 +88,10 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
     command.environment =
         simulator_environment(course, judging.seed, folder / "report.json", plan.capability);
     command.environment[kNvccFilesVariable] = answer.compilation.folder.path();
+    // A verdict needs every check, whatever the shell has set for other programs.
+    command.environment["KERNELCRAFT_SIM_FAST"] = "0";
+    // No test's block needs this many, and the line of the loop says more than a time limit does.
+    if (!std::getenv(kMaxStepsVariable)) command.environment[kMaxStepsVariable] = "250000000";
   }
   for (const auto& [name, value] : judging.environment) command.environment[name] = value;
   command.environment[kPlanVariable] = folder / "plan.json";

@@ -17,6 +17,8 @@ inline constexpr const char* kSimulatorTarget = "simulator";
 // Names the folder of a compilation, from which the simulator learns the dimensions of arrays.
 inline constexpr const char* kNvccFilesVariable = "KERNELCRAFT_SIM_NVCC_FILES";
 
+inline constexpr const char* kMaxStepsVariable = "KERNELCRAFT_SIM_MAX_STEPS";
+
 // The environment in which a program loads the simulator as its CUDA runtime. The simulated GPU
 // has the compute capability that is `needed`.
 std::map<std::string, std::string> simulator_environment(const Course& course, std::uint64_t seed,

@@ -63,6 +63,7 @@ struct RunRequest {
   std::optional<std::uint64_t> seed;
   std::optional<int> capability;
   bool counts = false;
+  bool is_fast = false;
 };
 
 struct DebugRequest {

@@ -33,6 +33,7 @@ struct Options {
   std::string only_size;
   bool json = false;
   bool counts = false;
+  bool is_fast = false;
   bool sass = false;
   bool all_sizes = false;
   std::optional<int> capability;
@@ -143,13 +144,15 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
 
   CLI::App& run = add("run", "Compile and run a CUDA program. Its arguments follow --", [&] {
     return run_command(context, {o.program, o.passed_on, o.chosen_backend(), parse_seed(o.seed),
-                                 o.capability, o.counts});
+                                 o.capability, o.counts, o.is_fast});
   });
   run.add_option("FILE", o.program.files, "The .cu and .cpp files, one with a main()")->required();
   add_program_options(run, o);
   add_backend(run, o);
   run.add_option("--seed", o.seed, "Choose the order in which the simulator runs threads");
   run.add_flag("--counts", o.counts, "Simulate, and show what each line costs");
+  run.add_flag("--fast", o.is_fast, "Simulate with no checks but those of bounds")
+      ->excludes("--counts");
 
   CLI::App& debug = add("debug", "Step through the kernels of an answer or a program", [&] {
     const Checking checking{o.chosen_backend(), parse_seed(o.seed), false, o.only_case,

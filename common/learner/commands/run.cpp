@@ -92,7 +92,11 @@ int run_command(const Context& context, const RunRequest& request) {
   if (request.counts && request.backend == Backend::gpu) {
     throw CourseError("Only the simulator counts. On a GPU, use Nsight Compute.");
   }
-  Placement placement = place(course, request.counts ? Backend::sim : request.backend);
+  if (request.is_fast && request.backend == Backend::gpu)
+    throw CourseError("--fast turns off the simulator's checks. A GPU makes none.");
+  const std::optional<Backend> backend =
+      request.counts || request.is_fast ? Backend::sim : request.backend;
+  Placement placement = place(course, backend);
   if (placement.is_simulated || request.capability) {
     course.architectures = {request.capability.value_or(kGradingCapability)};
   }
@@ -107,11 +111,13 @@ int run_command(const Context& context, const RunRequest& request) {
                                             : compile_with_newer_features(course, compile);
   if (!program.diagnostics.empty()) notify(program.diagnostics);
   if (!program.succeeded) return kExitFailed;
-  if (newer_feature) placement = place_newer(course, request.backend, *newer_feature);
+  if (newer_feature) placement = place_newer(course, backend, *newer_feature);
   if (placement.is_simulated) build_stand_ins(course, program);
 
   Command command{.arguments = {program.output()}, .environment = course.runtime_environment()};
   command.environment[kNvccFilesVariable] = program.folder.path();
+  command.environment["KERNELCRAFT_SIM_PROGRESS"] = "1";
+  if (request.is_fast) command.environment["KERNELCRAFT_SIM_FAST"] = "1";
   command.arguments.insert(command.arguments.end(), request.arguments.begin(),
                            request.arguments.end());
   return launch(course, placement,

@@ -124,8 +124,7 @@ void Decoder::bind_input(const ptx::Operand& operand, Type type) {
 
   if (const auto source = routine_.find_register(operand.name)) {
     if (!operand.component.empty()) unsupported("parts of registers are not implemented");
-    in.push_back(operand.negated ? routine_.prepend(lanewise_handler([](bool a) { return !a; }),
-                                                    "not", {source->slot})
+    in.push_back(operand.negated ? routine_.prepend(copy_predicate<true>, "not", {source->slot})
                                  : sum(source->slot, operand.literal.bits));
     if (source->type.bytes > sizeof(u64)) in.push_back(source->slot + 1);
   } else if (const auto place = routine_.find_place(operand.name)) {
@@ -223,7 +222,7 @@ void Decoder::address_of_part(Space space, u32 bytes, u16 flags) {
   address(space, bytes);
   part.memory = std::exchange(instruction.memory, own);
   part.memory.flags |= flags;
-  part.counters = instruction.counters;
+  part.line = instruction.line;
   instruction.parts.push_back(std::move(part));
 }
 

@@ -149,6 +149,12 @@ Slot KernelBuilder::constant(u64 value) {
   return entry->second;
 }
 
+u32 KernelBuilder::line_of(SiteId site) {
+  const auto [entry, added] = lines_.try_emplace(site, static_cast<u32>(kernel_->lines.size()));
+  if (added) kernel_->lines.push_back(&report().counters(kernel_->name, site));
+  return entry->second;
+}
+
 u64 KernelBuilder::address_of(const ptx::Variable& variable) const {
   const auto found = addresses_.find(&variable);
   if (found == addresses_.end()) unsupported("this use of '", variable.name, "'");

@@ -19,6 +19,7 @@ class KernelBuilder {
   Report& report() const { return report_; }
   Kernel& kernel() const { return *kernel_; }
   Slot constant(u64 value);
+  u32 line_of(SiteId site);
   /// Where a shared, global or constant variable, or a parameter of the kernel, is in its space.
   u64 address_of(const ptx::Variable& variable) const;
 
@@ -37,6 +38,7 @@ class KernelBuilder {
   std::vector<const ptx::Variable*> shared_;
   std::unordered_map<const ptx::Variable*, u64> addresses_;
   std::unordered_map<u64, Slot> constant_slots_;
+  std::unordered_map<SiteId, u32> lines_;
   bool calls_through_pointers_ = false;
 };
 

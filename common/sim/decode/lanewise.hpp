@@ -3,12 +3,14 @@
 //     lanewise(decoder, [](i32 a, i32 b) { return std::min(a, b); });
 //
 // The function's types say how the operands are read; bool stands for a predicate. It may take the
-// instruction as its first parameter.
+// instruction as its first parameter. One that does not is run on all lanes at once, with whatever
+// the idle ones hold, so the common instructions should not need it.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
+#include "ptx/rows.hpp"
 #include "sim/decode/decoder.hpp"
 #include "sim/machine/warp.hpp"
 #include "sim/program/numbers.hpp"
@@ -26,34 +28,44 @@ namespace detail {
 
 template <class Function, bool kTakesInstruction, class Result, class... Inputs>
 struct Lanewise {
+  /// A predicate is copied, so that the compiler need not fear that a result overwrites it.
   template <class T>
-  static T read(const Row& row, int lane) {
+  using Operand = std::conditional_t<std::is_same_v<T, bool>, u64, const Row*>;
+
+  template <class T>
+  static Operand<T> operand(const Row& row) {
     if constexpr (std::is_same_v<T, bool>) {
-      return (row[0] >> lane & 1) != 0;
+      return row[0];
     } else {
-      return from_bits<T>(row[lane]);
+      return &row;
+    }
+  }
+
+  template <class T>
+  static T read(Operand<T> from, std::size_t lane) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return (from & kLaneBits[lane]) != 0;
+    } else {
+      return from_bits<T>((*from)[lane]);
     }
   }
 
   template <std::size_t... kIndex>
   [[gnu::flatten]] static void run_with(Warp& warp, const Instruction& instruction, LaneMask lanes,
                                         std::index_sequence<kIndex...>) {
-    const std::array<const Row*, sizeof...(Inputs)> in{&warp.row(instruction.in[kIndex])...};
-    const auto compute = [&](int lane) {
+    const auto compute = [&instruction, ... in = operand<Inputs>(warp.row(instruction.in[kIndex]))](
+                             std::size_t lane) {
       if constexpr (kTakesInstruction) {
-        return Function{}(instruction, read<Inputs>(*in[kIndex], lane)...);
+        return Function{}(instruction, read<Inputs>(in, lane)...);
       } else {
-        return Function{}(read<Inputs>(*in[kIndex], lane)...);
+        return (void)instruction, Function{}(read<Inputs>(in, lane)...);
       }
     };
     Row& out = warp.result(instruction.out[0]);
     if constexpr (std::is_same_v<Result, bool>) {
-      LaneMask value = 0;
-      for (const int lane : Lanes{lanes}) value |= LaneMask{compute(lane)} << lane;
-      warp.frame->set_predicate(instruction.out[0], lanes, value);
-    } else if (!kTakesInstruction && lanes == kAllLanes) {
-#pragma GCC ivdep
-      for (int lane = 0; lane < kWarpSize; ++lane) out[lane] = to_bits(compute(lane));
+      warp.frame->set_predicate(instruction.out[0], lanes, lanes_where(compute));
+    } else if (!kTakesInstruction && (lanes & (lanes - 1)) != 0) {
+      set_lanes(out, lanes, [&](std::size_t lane) { return to_bits(compute(lane)); });
     } else {
       for (const int lane : Lanes{lanes}) out[lane] = to_bits(compute(lane));
     }
@@ -93,6 +105,12 @@ void lanewise(Decoder& decoder, Function) {
 template <class Function>
 Handler lanewise_handler(Function) {
   return detail::Adapter<Function>::run;
+}
+
+template <bool kNegates>
+void copy_predicate(Warp& warp, const Instruction& self, LaneMask lanes) {
+  warp.frame->set_predicate(self.out[0], lanes,
+                            warp.predicate(self.in[0]) ^ (kNegates ? kAllLanes : 0));
 }
 
 /// Calls `visit` with a zero of the C++ type for an integer type of 16, 32 or 64 bits.

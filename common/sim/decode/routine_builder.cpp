@@ -42,6 +42,7 @@ void RoutineBuilder::build() {
   rank_instructions(routine_);
   merge_shared_accesses(routine_, kernel_.kernel());
   classify_communication(routine_, kernel_.kernel());
+  mark_straight_instructions(routine_);
   mark_struct_copies(routine_);
   find_unset_registers(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
@@ -94,7 +95,7 @@ Instruction RoutineBuilder::blank_instruction() const {
   instruction.site = attribution_.site;
   instruction.in_toolkit = attribution_.in_toolkit;
   instruction.in_library = attribution_.in_library;
-  instruction.counters = &kernel_.report().counters(kernel_.kernel().name, attribution_.site);
+  instruction.line = kernel_.line_of(attribution_.site);
   return instruction;
 }
 

@@ -1,6 +1,7 @@
 // %tid, %ctaid, %clock and the like.
 #include "sim/decode/special_registers.hpp"
 #include <unordered_map>
+#include "ptx/rows.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 
@@ -31,9 +32,7 @@ Handler per_lane(Function) {
 template <class Function>
 Handler uniform(Function) {
   return [](Warp& warp, const Instruction& self, LaneMask lanes) {
-    const u64 value = Function{}(warp, self.variant);
-    Row& out = warp.result(self.out[0]);
-    for (const int lane : Lanes{lanes}) out[lane] = value;
+    fill_lanes(warp.result(self.out[0]), lanes, Function{}(warp, self.variant));
   };
 }
 
@@ -43,17 +42,7 @@ Handler fixed() {
 }
 
 void read_thread_index(Warp& warp, const Instruction& self, LaneMask lanes) {
-  const Dim3 shape = launch_of(warp).block;
-  Dim3 at = shape.position_of(u64{warp.index} * kWarpSize);
-  Row& out = warp.result(self.out[0]);
-  for (int lane = 0; lane < kWarpSize; ++lane) {
-    if (has_lane(lanes, lane)) out[lane] = along(at, self.variant);
-    if (++at.x < shape.x) continue;
-    at.x = 0;
-    if (++at.y < shape.y) continue;
-    at.y = 0;
-    ++at.z;
-  }
+  copy_lanes(warp.result(self.out[0]), lanes, warp.thread_indices[self.variant]);
 }
 
 void read_is_explicit_cluster(Warp& warp, const Instruction& self, LaneMask lanes) {
@@ -63,8 +52,10 @@ void read_is_explicit_cluster(Warp& warp, const Instruction& self, LaneMask lane
 }
 
 std::unordered_map<std::string_view, Handler> make_readers() {
-  const Handler clock =
-      uniform([](Warp& warp, u32) { return warp.device.clock += kTicksPerReading; });
+  const Handler clock = uniform([](Warp& warp, u32) {
+    warp.device.require_exact_run();
+    return warp.device.clock += kTicksPerReading;
+  });
   return {
       {"%tid", read_thread_index},
       {"%ntid", uniform([](Warp& warp, u32 axis) { return along(launch_of(warp).block, axis); })},
@@ -81,7 +72,7 @@ std::unordered_map<std::string_view, Handler> make_readers() {
          return warp.device.model.threads_per_multiprocessor / kWarpSize;
        })},
       {"%smid", uniform([](Warp& warp, u32) {
-         return warp.block.serial % warp.device.model.multiprocessors;
+         return warp.block.index % warp.device.model.multiprocessors;
        })},
       {"%nsmid", uniform([](Warp& warp, u32) { return warp.device.model.multiprocessors; })},
       {"%gridid", uniform([](Warp& warp, u32) { return warp.block.grid.id + 1; })},

@@ -62,7 +62,7 @@ void start_copy(Warp& warp, const Instruction& self, LaneMask lanes) {
   write_destination(warp, copy, lanes, false);
   warp.async_copies.in_flight.push_back(copy);
   ++warp.block.unawaited_copies;
-  self.counters->async_copy_bytes += std::popcount(lanes) * bytes;
+  warp.counters(self).async_copy_bytes += std::popcount(lanes) * bytes;
 }
 
 void commit_group(Warp& warp, const Instruction&, LaneMask lanes) {

@@ -8,6 +8,7 @@
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
 #include "sim/machine/undefined.hpp"
+#include "sim/machine/worker.hpp"
 #include "sim/program/updates.hpp"
 
 namespace sim {
@@ -53,7 +54,8 @@ void update(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
     Effect effect{.note = note_update<T>(request)};
     check_definedness(request);
-    if (warp.block.grid.delayed_writes.hold(request)) {
+    Worker* const worker = warp.device.worker;
+    if (worker ? worker->defer(request) : warp.block.grid.delayed_writes.hold(request)) {
       request.announce(effect);
       continue;
     }

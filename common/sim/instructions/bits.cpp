@@ -27,8 +27,10 @@ void decode_logic(Decoder& d) {
 }
 
 void decode_not(Decoder& d) {
-  if (d.take_type().is_predicate()) return lanewise(d, [](bool a) { return !a; });
-  lanewise(d, [](u64 a) { return ~a; });
+  if (!d.take_type().is_predicate()) return lanewise(d, [](u64 a) { return ~a; });
+  d.output();
+  d.input(kPredicate);
+  d.instruction.run = copy_predicate<true>;
 }
 
 void decode_lop3(Decoder& d) {
@@ -45,15 +47,17 @@ void decode_lop3(Decoder& d) {
 
 void decode_shl(Decoder& d) {
   take_integer_type(d);
-  lanewise(d, [](u64 a, u32 count) { return count < 64 ? a << count : 0; });
+  lanewise(d, [](u64 a, u64 count) { return a << count % 64 & -u64{(count & 0xffffffc0) == 0}; });
 }
 
 void decode_shr(Decoder& d) {
   with_integer(d.take_type(), [&]<class T>(T) {
-    lanewise(d, [](T a, u32 count) {
-      constexpr u32 kBits = 8 * sizeof(T);
-      if (std::is_unsigned_v<T> && count >= kBits) return T{0};
-      return static_cast<T>(a >> std::min(count, kBits - 1));
+    lanewise(d, [](u64 bits, u64 count) {
+      // A negative number shifts in ones, as its complement shifts in zeros.
+      constexpr u64 kSign = u64{1} << (8 * sizeof(T) - 1);
+      const u64 flipped = std::is_signed_v<T> ? -u64{(bits & kSign) != 0} : 0;
+      const u64 magnitude = (bits ^ flipped) & low_bits(8 * sizeof(T));
+      return (magnitude >> count % 64 & -u64{(count & 0xffffffc0) == 0}) ^ flipped;
     });
   });
 }

@@ -49,7 +49,7 @@ class Copy {
 
   void run() {
     form_.to == Space::Global ? store() : load();
-    Counters& counters = *self_.counters;
+    Counters& counters = warp_.counters(self_);
     counters.bulk_copy_bytes += bytes_;
     if (box_) counters.tensor_copy_bytes += bytes_;
     if (form_.from == Space::Global) count_contiguous(counters.global_loads, bytes_);
@@ -152,7 +152,7 @@ void store_async(Warp& warp, const Instruction& self, LaneMask lanes) {
     transfer.write(to, agent_of_mbarrier(warp, lane, barrier), reduction);
     complete_bytes(warp, lane, barrier, bytes);
   }
-  self.counters->remote_shared_accesses += std::popcount(lanes);
+  warp.counters(self).remote_shared_accesses += std::popcount(lanes);
 }
 
 }  // namespace

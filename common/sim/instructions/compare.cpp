@@ -1,4 +1,6 @@
 // Comparison and selection.
+#include <functional>
+
 #include "sim/decode/lanewise.hpp"
 #include "sim/instructions/families.hpp"
 #include "sim/program/comparison.hpp"
@@ -60,6 +62,38 @@ void set_predicates(Warp& warp, const Instruction& self, LaneMask lanes) {
   }
 }
 
+/// Keeps the order of a type's values. Integers stay 64 bits wide, as the lanes of a row are.
+template <class T>
+auto widened(u64 bits) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return from_bits<T>(bits);
+  } else {
+    constexpr u64 kSign = std::is_signed_v<T> ? 0 : u64{1} << 63;
+    return static_cast<i64>(bits << (64 - 8 * sizeof(T)) ^ kSign);
+  }
+}
+
+/// The usual setp, with one result and no third input.
+template <class T>
+void compare_plainly(Warp& warp, const Instruction& self, LaneMask lanes) {
+  const auto where = [&](Slot left, Slot right, auto relation) {
+    const Row &a = warp.row(left), &b = warp.row(right);
+    return lanes_where(
+        [&](std::size_t lane) { return relation(widened<T>(a[lane]), widened<T>(b[lane])); });
+  };
+  // One relation is enough for either it or its opposite.
+  constexpr u32 kPossible = kLess | kEqual | kGreater | (std::is_integral_v<T> ? 0U : kUnordered);
+  const u32 accepted = self.variant & kPossible;
+  const bool is_opposite =
+      std::is_integral_v<T> ? !std::has_single_bit(accepted) : (accepted & kUnordered) != 0;
+  const u32 sought = is_opposite ? kPossible & ~accepted : accepted;
+  LaneMask found = 0;
+  if (sought & kLess) found |= where(self.in[0], self.in[1], std::less{});
+  if (sought & kEqual) found |= where(self.in[0], self.in[1], std::equal_to{});
+  if (sought & kGreater) found |= where(self.in[1], self.in[0], std::less{});
+  warp.frame->set_predicate(self.out[0], lanes, is_opposite ? ~found : found);
+}
+
 void decode_setp(Decoder& d) {
   take_comparison(d);
   Instruction& instruction = d.instruction;
@@ -70,10 +104,7 @@ void decode_setp(Decoder& d) {
       instruction.variant >> kCombinationShift != kAlone)
     return;
 
-  const auto use_plain = [&]<class T>(T) {
-    instruction.run = lanewise_handler(
-        [](const Instruction& self, T a, T b) { return holds(self.variant, a, b); });
-  };
+  const auto use_plain = [&]<class T>(T) { instruction.run = compare_plainly<T>; };
   if (instruction.source_type == kF32) use_plain(float{});
   if (instruction.source_type == kF64) use_plain(double{});
   if (instruction.source_type.is_integer()) with_integer(instruction.source_type, use_plain);

@@ -98,9 +98,13 @@ void decode_call(Decoder& d) {
     };
   } else {
     instruction.flow = Flow::Next;
-    instruction.run = find_builtin(name);
-    if (!instruction.run)
+    instruction.wrapped = find_builtin(name);
+    if (!instruction.wrapped)
       unsupported("the function '", readable_name(name), "' is not implemented");
+    instruction.run = [](Warp& warp, const Instruction& self, LaneMask lanes) {
+      warp.device.require_exact_run();
+      self.wrapped(warp, self, lanes);
+    };
   }
 }
 

@@ -65,28 +65,55 @@ u64 integer_to_float(const Instruction& self, u64 bits) {
   return encode_result(self, value);
 }
 
+/// Extends from the source's type, and then from the result's, which matters if that is narrower.
+void convert_integers(Warp& warp, const Instruction& self, LaneMask lanes) {
+  const auto extension = [](Type type) {
+    const u64 width = low_bits(type.bits());
+    const u64 sign = type.is_signed() ? width / 2 + 1 : 0;
+    return [width, sign](u64 bits) { return ((bits & width) ^ sign) - sign; };
+  };
+  const auto from = extension(self.source_type), to = extension(self.type);
+  const Row& in = warp.row(self.in[0]);
+  set_lanes(warp.result(self.out[0]), lanes, [&](std::size_t lane) { return to(from(in[lane])); });
+}
+
 void choose_integer_conversion(Instruction& instruction) {
   if (instruction.saturate) {
     instruction.run = lanewise_handler([](const Instruction& self, u64 a) {
       return clamp_to(number_in(a, self.source_type), self.type);
     });
-  } else if (instruction.source_type.bytes > 1 &&
-             instruction.type.bytes > instruction.source_type.bytes &&
-             instruction.type.bytes == 8) {
-    with_integer(instruction.source_type,
-                 [&]<class T>(T) { instruction.run = lanewise_handler([](T a) { return a; }); });
   } else {
-    instruction.run = lanewise_handler([](const Instruction& self, u64 a) {
-      return extend(extend(a, self.source_type), self.type);
+    instruction.run = convert_integers;
+  }
+}
+
+/// The conversions between floats, doubles and 32-bit integers that C++ casts compile to.
+/// Null for the others.
+Handler usual_conversion(const Instruction& instruction) {
+  const Type to = instruction.type, from = instruction.source_type;
+  if (instruction.saturate || instruction.flush_subnormals) return nullptr;
+  if (from == kF32 && to == Type{Type::Kind::Signed, 4} && instruction.rounding == Rounding::Zero) {
+    return lanewise_handler([](float a) {
+      return static_cast<i32>(a != a ? 0 : std::min(std::max<double>(a, -0x1p31), 0x1p31 - 1));
     });
   }
+  if (instruction.variant != 0 || instruction.rounding != Rounding::Nearest) return nullptr;
+  // The host treats a NaN's payload as a GPU does.
+  if (from == kF32 && to == kF64) return lanewise_handler([](float a) { return double{a}; });
+  if (from == kF64 && to == kF32)
+    return lanewise_handler([](double a) { return static_cast<float>(a); });
+  if (from == Type{Type::Kind::Signed, 4} && to == kF64)
+    return lanewise_handler([](i32 a) { return static_cast<double>(a); });
+  return nullptr;
 }
 
 void choose_conversion(Instruction& instruction) {
   using Self = const Instruction&;
   const Type to = instruction.type, from = instruction.source_type;
   const bool plain = instruction.rounding == Rounding::Nearest && !instruction.saturate;
-  if (to.is_integer() && from.is_integer()) {
+  if (const Handler usual = usual_conversion(instruction)) {
+    instruction.run = usual;
+  } else if (to.is_integer() && from.is_integer()) {
     choose_integer_conversion(instruction);
   } else if (to.is_integer()) {
     instruction.run = lanewise_handler([](Self self, u64 a) { return float_to_integer(self, a); });

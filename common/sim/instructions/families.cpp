@@ -1,5 +1,7 @@
 #include "sim/instructions/families.hpp"
 
+#include "sim/machine/warp.hpp"
+
 namespace sim {
 namespace {
 
@@ -35,10 +37,10 @@ void decode_without_effect(Decoder& decoder) {
 }
 
 void count_as_packed(Instruction& instruction) {
-  instruction.counted = instruction.run;
+  instruction.wrapped = instruction.run;
   instruction.run = [](Warp& warp, const Instruction& self, LaneMask lanes) {
-    self.counters->packed_operations += std::popcount(lanes);
-    self.counted(warp, self, lanes);
+    warp.counters(self).packed_operations += std::popcount(lanes);
+    self.wrapped(warp, self, lanes);
   };
 }
 

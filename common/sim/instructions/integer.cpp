@@ -96,7 +96,10 @@ void decode_multiply(Decoder& d) {
   Instruction& instruction = d.instruction;
   instruction.taint = Taint::ZeroAbsorbs;
   const u32 part = d.take_one({"lo", "hi", "wide"});
-  if (part == kLow) {
+  if (part == kLow && type.bytes <= sizeof(u32)) {
+    // Vector units multiply 32 bits at a time.
+    instruction.run = lanewise_handler([](u32 a, u32 b, u32 c) { return a * b + c; });
+  } else if (part == kLow) {
     instruction.run = lanewise_handler([](u64 a, u64 b, u64 c) { return a * b + c; });
   } else if (part == kHigh) {
     instruction.variant = kHigh;
@@ -107,6 +110,14 @@ void decode_multiply(Decoder& d) {
                  ? clamp_to(number_in(high, self.type) + number_in(c, self.type), self.type)
                  : high + c;
     });
+    // Division by a constant compiles to this.
+    if (type.bytes == sizeof(u32) && !instruction.saturate) {
+      instruction.run =
+          type.is_signed()
+              ? lanewise_handler(
+                    [](i32 a, i32 b, u64 c) { return (to_bits(i64{a} * b) >> 32) + c; })
+              : lanewise_handler([](u32 a, u32 b, u64 c) { return (u64{a} * b >> 32) + c; });
+    }
   } else {
     with_integer(type, [&]<class T>(T) {
       instruction.run =
@@ -164,8 +175,9 @@ void decode_extreme(Decoder& d) {
 }
 
 void decode_abs(Decoder& d) {
-  take_integer_type(d);
-  lanewise(d, [](const Instruction& self, u64 a) { return number_in(a, self.type) < 0 ? -a : a; });
+  with_integer(take_integer_type(d), [&]<class T>(T) {
+    lanewise(d, [](T a) { return std::cmp_less(a, 0) ? -to_bits(a) : to_bits(a); });
+  });
 }
 
 void decode_sad(Decoder& d) {

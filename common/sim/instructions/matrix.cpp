@@ -21,7 +21,7 @@ void multiply_add(Warp& warp, const Instruction& self, LaneMask) {
     undefined.mark_result(warp, self.out.data());
   }
   scatter(warp, product.d, self.out.data(), d);
-  self.counters->matrix_multiply_adds += d.size() * product.a.columns;
+  warp.counters(self).matrix_multiply_adds += d.size() * product.a.columns;
 }
 
 void decode_product(Decoder& d, bool is_wmma) {

@@ -22,6 +22,18 @@ void order_against_host(const Request& request) {
   }
 }
 
+/// Warps run in no order, so the host's caches cannot tell that the next blocks read on from here.
+/// g++ drops a call that only prefetches, unless it is inlined.
+[[gnu::always_inline]] inline void prefetch_after(const Request& request) {
+  if (request.space != Space::Global || request.pattern != Pattern::Runs) return;
+  constexpr u64 kLanesAhead = 512;
+  const u64 ahead = kLanesAhead * request.instruction.memory.bytes;
+  for (const std::size_t lane : {0, kWarpSize / 2}) {
+    const u64 offset = request.offsets[lane] + ahead;
+    if (offset < request.region->size) __builtin_prefetch(request.region->data + offset);
+  }
+}
+
 /// An element that is partly defined counts as defined: the rest is probably padding.
 template <class T>
 void track_loaded(const Request& request, std::size_t element) {
@@ -42,15 +54,43 @@ void track_loaded(const Request& request, std::size_t element) {
 }
 
 template <class T>
+void load_element(const Request& request, std::size_t element, Row& out) {
+  const auto [data, state, offsets] = request.content();
+  const u8* const from = data + element * sizeof(T);
+  const auto value_at = [from](u64 offset) { return to_bits(read_as<T>(from + offset)); };
+  if (request.pattern == Pattern::Repeats) {
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < kWarpSize; first += kRunLanes)
+      quad_at(out, first) = quad_at(out, first + 4) = Quad{} + value_at(offsets[first]);
+  } else if (request.pattern == Pattern::Runs && request.instruction.memory.bytes == sizeof(T)) {
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < kWarpSize; first += kRunLanes) {
+      const u64 start = offsets[first];
+#pragma GCC ivdep
+      for (std::size_t index = 0; index < kRunLanes; ++index)
+        out[first + index] = value_at(start + index * sizeof(T));
+    }
+  } else {
+    Row spare;
+    Row& all = request.lanes == kAllLanes ? out : spare;
+    // Whole vectors, since the next instruction stalls on a vector that was stored in pieces.
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < kWarpSize; lane += 4) {
+      quad_at(all, lane) = Quad{value_at(offsets[lane]), value_at(offsets[lane + 1]),
+                                value_at(offsets[lane + 2]), value_at(offsets[lane + 3])};
+    }
+    if (request.lanes != kAllLanes) copy_lanes(out, request.lanes, spare);
+  }
+}
+
+template <class T>
 void load(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
+    prefetch_after(request);
     request.announce({.note = self.memory.is_only_tested ? note_test(request) : kNoNote});
     for (std::size_t element = 0; element < self.out.size(); ++element) {
-      Row& out = warp.result(self.out[element]);
-      for (const int lane : Lanes{request.lanes}) {
-        out[lane] = to_bits(read_as<T>(request.bytes(lane) + element * sizeof(T)));
-      }
-      track_loaded<T>(request, element);
+      load_element<T>(request, element, warp.result(self.out[element]));
+      if (warp.holds_undefined || request.not_fully_defined != 0) track_loaded<T>(request, element);
     }
     order_against_host(request);
   }
@@ -60,8 +100,7 @@ void load(Warp& warp, const Instruction& self, LaneMask lanes) {
 template <class T>
 void load_argument(Warp& warp, const Instruction& self, LaneMask lanes) {
   const u64 value = to_bits(read_as<T>(warp.block.grid.parameters.data + self.memory.offset));
-  Row& out = warp.result(self.out[0]);
-  for (const int lane : Lanes{lanes}) out[lane] = value;
+  fill_lanes(warp.result(self.out[0]), lanes, value);
 }
 
 void require_defined_store(const Request& request) {
@@ -73,10 +112,51 @@ void require_defined_store(const Request& request) {
   require_defined(warp, self.in[0], wholly_undefined, "ends up in global memory");
 }
 
+/// Returns the lanes that have changed what was there.
+template <class T>
+LaneMask store_element(const Request& request, std::size_t element, const Row& values,
+                       LaneMask undefined) {
+  constexpr auto kAllDefined = static_cast<T>(~u64{0} / 0xff * kDefined);
+  const auto [data, state, offsets] = request.content();
+  LaneMask changed = 0;
+  if (request.pattern == Pattern::Runs && request.instruction.memory.bytes == sizeof(T) &&
+      undefined == 0) {
+    using Run = std::array<T, kRunLanes>;
+    // State that is known need not be fetched from memory.
+    const bool has_state = !request.region->is_all_defined();
+    std::array<T, kWarpSize> packed, old, old_state;
+    for (std::size_t lane = 0; lane < kWarpSize; ++lane)
+      packed[lane] = static_cast<T>(values[lane]);
+    old_state.fill(kAllDefined);
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < kWarpSize; first += kRunLanes) {
+      const u64 start = offsets[first];
+      std::memcpy(&old[first], data + start, sizeof(Run));
+      std::memcpy(data + start, &packed[first], sizeof(Run));
+      if (!has_state) continue;
+      std::memcpy(&old_state[first], state + start, sizeof(Run));
+      std::memset(state + start, kDefined, sizeof(Run));
+    }
+    return lanes_where([&](std::size_t lane) {
+      return ((old[lane] ^ packed[lane]) | (old_state[lane] ^ kAllDefined)) != 0;
+    });
+  }
+  for (const int lane : Lanes{request.lanes}) {
+    const u64 at = offsets[lane] + element * sizeof(T);
+    const auto value = static_cast<T>(values[lane]);
+    const T new_state = has_lane(undefined, lane) ? 0 : kAllDefined;
+    const T difference = (read_as<T>(data + at) ^ value) | (read_as<T>(state + at) ^ new_state);
+    changed |= LaneMask{difference != 0} << lane;
+    write_as(data + at, value);
+    write_as(state + at, new_state);
+  }
+  return changed;
+}
+
 template <class T>
 void store(Warp& warp, const Instruction& self, LaneMask lanes) {
-  constexpr auto kAllDefined = static_cast<T>(~u64{0} / 0xff * kDefined);
   for (Request request(warp, self, lanes); request.next();) {
+    prefetch_after(request);
     order_against_host(request);
     if (warp.holds_undefined) require_defined_store(request);
     if (warp.block.grid.delayed_writes.hold(request)) {
@@ -87,19 +167,10 @@ void store(Warp& warp, const Instruction& self, LaneMask lanes) {
         is_worth_noting(request) ? note_change(request, warp.row(self.in[0])) : kNoNote;
     LaneMask changed = 0;
     for (std::size_t element = 0; element < self.in.size(); ++element) {
-      const Row& values = warp.row(self.in[element]);
       const LaneMask undefined =
           self.in_library ? 0 : warp.frame->undefined_lanes(self.in[element]);
-      const LaneMask marked = request.region->host_can_access() ? 0 : undefined;
-      for (const int lane : Lanes{request.lanes}) {
-        u8* const bytes = request.bytes(lane) + element * sizeof(T);
-        u8* const state = request.state(lane) + element * sizeof(T);
-        const auto value = static_cast<T>(values[lane]);
-        const T new_state = has_lane(marked, lane) ? 0 : kAllDefined;
-        changed |= LaneMask{read_as<T>(bytes) != value || read_as<T>(state) != new_state} << lane;
-        write_as(bytes, value);
-        write_as(state, new_state);
-      }
+      changed |= store_element<T>(request, element, warp.row(self.in[element]),
+                                  request.region->host_can_access() ? 0 : undefined);
       for (const int lane : Lanes{request.space == Space::Global ? 0 : undefined & request.lanes}) {
         warp.block.stored_undefined[request.state(lane) + element * sizeof(T)] =
             warp.frame->origins[self.in[element]];
@@ -108,7 +179,11 @@ void store(Warp& warp, const Instruction& self, LaneMask lanes) {
     request.announce({.silent = ~changed, .note = note});
     if (request.space == Space::Local) continue;
     warp.device.changes += changed != 0;
-    for (const int lane : Lanes{request.lanes}) warp.last_stores[lane] = &self;
+    if (request.lanes == kAllLanes) {
+      warp.last_stores.fill(&self);
+    } else {
+      for (const int lane : Lanes{request.lanes}) warp.last_stores[lane] = &self;
+    }
   }
 }
 

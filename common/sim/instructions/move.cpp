@@ -32,7 +32,7 @@ void decode_mov(Decoder& d) {
     d.instruction.taint = Taint::AllInputs;
     d.instruction.run = repack;
   } else if (type.is_predicate()) {
-    d.instruction.run = lanewise_handler([](bool a) { return a; });
+    d.instruction.run = copy_predicate<false>;
   } else {
     d.instruction.run = lanewise_handler([](u64 a) { return a; });
   }

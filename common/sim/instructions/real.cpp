@@ -1,7 +1,6 @@
 // Arithmetic on f32 and f64. Approximate instructions give the rounded exact result, which is
 // within all of the manual's bounds.
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <numbers>
 
@@ -18,9 +17,13 @@ float canonical(float value) { return value != value ? from_bits<float>(0x7fffff
 double canonical(double value) { return value; }
 
 template <class T>
+T flushed(T value) {
+  return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
+}
+
+template <class T>
 T flushed(const Instruction& self, T value) {
-  const bool flush = self.flush_subnormals && std::abs(value) < std::numeric_limits<T>::min();
-  return flush ? std::copysign(T{0}, value) : value;
+  return self.flush_subnormals ? flushed(value) : value;
 }
 
 template <class Function, class T, class... More>
@@ -36,6 +39,14 @@ struct Plain {
   auto operator()(Inputs... inputs) const { return canonical(Function{}(inputs...)); }
 };
 
+/// --use_fast_math makes every instruction on floats one of these.
+template <class Function, class... Inputs>
+struct Flushing {
+  auto operator()(Inputs... inputs) const {
+    return canonical(flushed(Function{}(flushed(inputs)...)));
+  }
+};
+
 template <class Function, class... Inputs>
 struct WithModes {
   auto operator()(const Instruction& self, Inputs... inputs) const {
@@ -46,11 +57,12 @@ struct WithModes {
 template <class Function, class... Inputs>
 void bind(Decoder& d) {
   const Instruction& self = d.instruction;
-  if (self.rounding == Rounding::Nearest && !self.flush_subnormals && !self.saturate) {
-    lanewise(d, Plain<Function, Inputs...>{});
-  } else {
-    lanewise(d, WithModes<Function, Inputs...>{});
+  const bool is_plain = self.rounding == Rounding::Nearest && !self.saturate;
+  if (is_plain && !self.flush_subnormals) return lanewise(d, Plain<Function, Inputs...>{});
+  if constexpr ((std::is_same_v<Inputs, float> && ...)) {
+    if (is_plain) return lanewise(d, Flushing<Function, Inputs...>{});
   }
+  lanewise(d, WithModes<Function, Inputs...>{});
 }
 
 /// `Function` is generic, and takes one to three values of either type.
@@ -71,9 +83,12 @@ void arithmetic(Decoder& d, Function) {
 
 /// The hardware takes its angle in turns, as a float. That is why large angles lose all accuracy.
 double reduced_angle(double radians) {
-  const float turns = with_rounding(Rounding::Zero, std::multiplies{}, static_cast<float>(radians),
-                                    static_cast<float>(std::numbers::inv_pi / 2));
-  return std::fmod(turns, 1.0) * 2 * std::numbers::pi;
+  // The product of two floats is exact as a double. Cutting it to a float's bits rounds to zero.
+  const double exact = radians * static_cast<float>(std::numbers::inv_pi / 2);
+  const double turns = std::abs(exact) < std::numeric_limits<float>::min()
+                           ? std::trunc(exact * 0x1p149) * 0x1p-149
+                           : from_bits<double>(to_bits(exact) & ~low_bits(52 - 23));
+  return std::copysign(turns - std::trunc(turns), turns) * 2 * std::numbers::pi;
 }
 
 /// `Function` computes in double precision.
@@ -124,11 +139,9 @@ void decode_rsqrt(Decoder& d) {
 template <bool kMaximum>
 void decode_real_extreme(Decoder& d) {
   if (d.take("NaN")) {
-    return arithmetic(
-        d, []<class T>(T a, T b) { return static_cast<T>(extreme_of(a, b, kMaximum, true)); });
+    return arithmetic(d, []<class T>(T a, T b) { return extreme_of(a, b, kMaximum, true); });
   }
-  arithmetic(d,
-             []<class T>(T a, T b) { return static_cast<T>(extreme_of(a, b, kMaximum, false)); });
+  arithmetic(d, []<class T>(T a, T b) { return extreme_of(a, b, kMaximum, false); });
 }
 
 void decode_fma(Decoder& d) {

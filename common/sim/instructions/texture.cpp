@@ -184,7 +184,7 @@ class Fetch {
 
 void fetch(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (const Slot input : self.in) require_defined(warp, input, lanes, "is used as an address");
-  self.counters->texture_fetches += std::popcount(lanes);
+  warp.counters(self).texture_fetches += std::popcount(lanes);
   while (lanes != 0) {
     const auto [texture, same] = next_texture(warp, lanes, false);
     Fetch(warp, self, texture, same).run();

@@ -56,7 +56,7 @@ void multiply_rows(Warp& warp, const Instruction& self, const WgmmaForm& form,
   scatter(warp, product.d, self.out.data(),
           multiply(product, a, b, c, warp.device.model.capability));
   undefined.mark_result(warp, self.out.data());
-  self.counters->matrix_multiply_adds += c.size() * product.a.columns;
+  warp.counters(self).matrix_multiply_adds += c.size() * product.a.columns;
   // A cell takes about as long as an instruction.
   warp.block.watchdog.steps += c.size();
   warp.device.steps += c.size();

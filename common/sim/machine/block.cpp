@@ -1,5 +1,7 @@
 #include "sim/machine/block.hpp"
 
+#include <utility>
+
 #include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
@@ -24,10 +26,10 @@ Block::Block(Grid& grid, Cluster& cluster, u32 rank)
       thread_count(static_cast<u32>(grid.launch.block.volume())),
       slot(take_slot(grid.device)),
       shared(Region::Kind::Private, grid.initial_shared_state().size()) {
-  for (u32 index = 0; index * kWarpSize < thread_count; ++index) {
-    turn_order_.push_back(&warps.emplace_back(*this, index));
-    if (index % kWarpgroupWarps == 0) warpgroups.emplace_back();
-    warpgroups.back().warps[index % kWarpgroupWarps] = &warps.back();
+  for (u32 warp = 0; warp * kWarpSize < thread_count; ++warp) {
+    turn_order_.push_back(&warps.emplace_back(*this, warp));
+    if (warp % kWarpgroupWarps == 0) warpgroups.emplace_back();
+    warpgroups.back().warps[warp % kWarpgroupWarps] = &warps.back();
   }
 }
 
@@ -36,14 +38,15 @@ Block::~Block() { grid.device.free_block_slots.push_back(slot); }
 void Block::start(Dim3 at) {
   Device& device = grid.device;
   position = at;
-  serial = device.timeline.add_block(grid.id, grid.launch.grid.index_of(at), rank);
+  index = grid.launch.grid.index_of(at);
+  serial = device.timeline.add_block(grid.id, index, rank);
   std::memset(shared.data, kStaleByte, shared.size);
   std::memcpy(shared.state.data(), grid.initial_shared_state().data(), shared.size);
   watchdog = {};
   last_child.reset();
   stored_undefined.clear();
   mbarriers.clear();
-  unawaited_copies = cluster_phases_seen = 0;
+  unawaited_copies = cluster_phases_seen = barriers_passed = 0;
   live_threads_ = thread_count;
   for (Barrier& barrier : barriers_) {
     if (barrier.first) barrier = {};
@@ -67,7 +70,9 @@ bool Block::run() {
       if (!warp->can_run()) continue;
       any_ran = true;
       try {
+        if (!warp->has_begun()) warp->begin(std::exchange(last_finished_, nullptr));
         warp->run();
+        if (warp->live == 0) last_finished_ = warp;
       } catch (const Unsupported& limit) {
         grid.device.report.add_unsupported(limit.what(), warp->site());
         throw Abandoned{};

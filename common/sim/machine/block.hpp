@@ -51,7 +51,9 @@ class Block {
   const u32 thread_count;
   const u32 slot;  ///< Small, and unique among the blocks that exist. Observers keep state by it.
   Dim3 position;
+  u64 index = 0;  ///< In the grid.
   u32 serial = 0;
+  u32 barriers_passed = 0;  ///< Of those that all threads share.
   Region shared;
   std::deque<Warp> warps;
   std::vector<Warpgroup> warpgroups;
@@ -83,6 +85,7 @@ class Block {
   u32 live_threads_ = 0;
   std::array<Barrier, 16> barriers_;
   std::vector<Warp*> turn_order_;
+  Warp* last_finished_ = nullptr;
   std::map<std::pair<const Instruction*, const Instruction*>, bool> follows_;
 };
 

@@ -56,7 +56,7 @@ void deliver_reduction(const Path& path, u32 true_predicates, u32 threads) {
 void Block::arrive_at_barrier(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const int lane = first_lane(lanes);
   Barrier& barrier = barriers_[warp.row(instruction.in[0])[lane] % barriers_.size()];
-  ++instruction.counters->barriers;
+  ++warp.counters(instruction).barriers;
   if (!barrier.first) {
     barrier.first = &instruction;
     barrier.first_thread = warp.first_thread + lane;
@@ -109,6 +109,7 @@ bool Block::is_complete(const Barrier& barrier) const {
 void Block::release(Barrier& barrier) {
   if (barrier.expected == 0) {
     if (live_threads_ < thread_count) check_exited_threads(barrier);
+    ++barriers_passed;
     grid.device.observers.tell(&Observer::block_met, *this);
   }
   for (Warp& warp : warps) {

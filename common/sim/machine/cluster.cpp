@@ -60,7 +60,7 @@ void Cluster::arrive(Warp& warp, LaneMask lanes, bool releases) {
               "This thread arrives at the cluster's barrier again without having waited for it.",
               kPairingCure);
   }
-  ++warp.current->counters->barriers;
+  ++warp.counters(*warp.current).barriers;
   grid_.delayed_writes.land_those_of(warp.block);
   ++warp.device.changes;
   warp.device.observers.tell(&Observer::signalled, warp, lanes, known_now_, releases);

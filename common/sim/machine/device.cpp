@@ -24,6 +24,16 @@ u64* Device::Limits::find(int which) {
   }
 }
 
+Device::Device(const Device& real, Worker& worker)
+    : model(real.model),
+      random(0),
+      limits(real.limits),
+      max_block_steps(real.max_block_steps),
+      checks_only_bounds(real.checks_only_bounds),
+      common(real.common),
+      timeline(real.timeline),
+      worker(&worker) {}
+
 void Device::record(const Launch& launch, u64 stream, bool from_device, bool from_graph) {
   const Kernel& kernel = *launch.kernel;
   report.add(LaunchRecord{kernel.name, launch.grid, launch.block, launch.cluster(),

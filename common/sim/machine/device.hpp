@@ -3,6 +3,7 @@
 #include "sim/machine/observer.hpp"
 #include "sim/machine/ration.hpp"
 #include "sim/machine/scheduler.hpp"
+#include "sim/machine/speculation.hpp"
 #include "sim/machine/timeline.hpp"
 #include "sim/machine/turns.hpp"
 #include "sim/memory/declarations.hpp"
@@ -53,7 +54,21 @@ struct Device {
     }
   };
 
-  Device(int capability, u64 seed) : model(capability), random(seed) {}
+  /// What the devices of workers share with the real one.
+  struct Common {
+    Report report;
+    GlobalMemory memory;
+    std::unordered_map<u64, Texture> textures;
+  };
+
+  Device(int capability, u64 seed)
+      : model(capability), random(seed), common(std::make_shared<Common>()) {}
+  Device(const Device& real, Worker& worker);
+
+  /// For what has an effect outside memory, or depends on the order of blocks.
+  void require_exact_run() const {
+    if (worker) throw Misspeculation{};
+  }
 
   void record(const Launch& launch, u64 stream, bool from_device, bool from_graph);
   void flush_printed();
@@ -63,16 +78,21 @@ struct Device {
   Model model;
   Random random;
   Limits limits;
-  u64 max_block_steps = 250'000'000;
+  std::optional<u64> max_block_steps;
+  u32 cores = 1;  ///< Of the host, that a launch may use.
+  bool checks_only_bounds = false;
   /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
   std::optional<Schedule> schedule;
   std::optional<Ration> ration;
   Observers observers;
   Declarations declarations;
-  Report report;
-  GlobalMemory memory;
+  const std::shared_ptr<Common> common;
+  Report& report = common->report;
+  GlobalMemory& memory = common->memory;
+  /// By handle. Surfaces are among them.
+  std::unordered_map<u64, Texture>& textures = common->textures;
   Timeline timeline;
-  std::unordered_map<u64, Texture> textures;  ///< By handle. Surfaces are among them.
+  Worker* const worker = nullptr;  ///< Null for the real device.
 
   cudaError_t sticky_error = cudaSuccess;
   u64 changes = 0;  ///< Goes up whenever a kernel changes memory or a thread exits.
@@ -82,6 +102,8 @@ struct Device {
   u32 block_slots = 0;  ///< See Block::slot.
   std::vector<u32> free_block_slots;
   std::unordered_map<const Kernel*, u32> explorations;  ///< How many launches were tried out.
+  std::unordered_map<const Kernel*, Lessons> lessons;
+  SparePages spare_pages;
   u64 heap_bytes_in_use = 0;
   std::string printed;  ///< From printf in kernels, until the host next waits.
   /// Device-side launches that have a parameter buffer but are not yet submitted, by its address.

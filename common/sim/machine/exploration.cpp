@@ -57,7 +57,7 @@ Schedule explore(Device& device, Task& task) {
   const Launch& launch = task.launch;
   const bool is_one_warp = launch.grid.volume() == 1 && launch.block.volume() <= kWarpSize;
   if (launch.kernel->communication == Communication::None || is_one_warp ||
-      device.explorations[launch.kernel]++ >= kLaunchesOfEachKernel) {
+      device.checks_only_bounds || device.explorations[launch.kernel]++ >= kLaunchesOfEachKernel) {
     return Schedule::Seeded;
   }
   std::array<int, kScheduleNames.size()> found{};

@@ -36,10 +36,13 @@ struct Frame {
 
 /// Lanes of a warp that are at the same instruction of the same frame.
 struct Path {
+  Path(const Instruction* at, Frame* frame, LaneMask lanes, bool yielded = false)
+      : at(at), frame(frame), lanes(lanes), yielded(yielded) {}
+
   const Instruction* at;
   Frame* frame;
   LaneMask lanes;
-  bool yielded = false;  ///< Is waiting in a loop, and lets all others go first.
+  bool yielded;  ///< Is waiting in a loop, and lets all others go first.
 };
 
 }  // namespace sim

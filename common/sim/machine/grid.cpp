@@ -1,6 +1,7 @@
 #include "sim/machine/grid.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
@@ -26,6 +27,7 @@ Grid::Grid(Device& device, Task& task, Schedule schedule)
       turns(schedule, *launch.kernel, device.random),
       delayed_writes(device, turns.schedule() == Schedule::Interleaved),
       parameters(Region::Kind::Private, launch.parameters.size(), task.launch.parameters.data()),
+      lines(launch.kernel->lines),
       admission_(*this, clusters.volume()) {
   parameters.set_defined(0, parameters.size, true);
   prepare_shared_state();
@@ -50,7 +52,8 @@ void Grid::prepare_shared_state() {
   initial_shared_state_.assign(kernel.dynamic_shared_offset + launch.dynamic_shared_bytes,
                                kGuarded);
   const auto open = [&](u64 offset, u64 bytes) {
-    std::memset(initial_shared_state_.data() + offset, 0, bytes);
+    std::memset(initial_shared_state_.data() + offset, device.checks_only_bounds ? kDefined : 0,
+                bytes);
   };
   constexpr u32 kNullZone = 16;
   if (kernel.architecture >= 80) open(kNullZone, kReservedSharedBytes - kNullZone);
@@ -71,6 +74,19 @@ void Grid::fail_if_warpgroup_is_stuck() const {
   for (const Block* block : running_blocks()) {
     for (const Warpgroup& group : block->warpgroups) group.fail_if_stuck();
   }
+}
+
+Region* Grid::region_at(u64 address) {
+  if (std::exchange(releases_seen_, device.memory.releases()) != device.memory.releases())
+    known_regions_.fill({});
+  for (const KnownRegion& known : known_regions_) {
+    if (address - known.base < known.size) return known.region;
+  }
+  Region* const region = device.memory.find(address);
+  if (region)
+    known_regions_[regions_learnt_++ % known_regions_.size()] = {region->base, region->size,
+                                                                 region};
+  return region;
 }
 
 void Grid::admit_clusters() {
@@ -97,6 +113,7 @@ Grid::Resident& Grid::choose() {
 
 void Grid::retire(Resident& resident) {
   --running_;
+  device.observers.tell(&Observer::advanced, *this, ++finished_);
   spare_clusters_.push_back(std::move(resident.cluster));
   std::swap(resident, residents_.back());
   residents_.pop_back();

@@ -22,6 +22,8 @@ class Grid {
   /// vain.
   void fail_if_warpgroup_is_stuck() const;
   std::vector<const Block*> running_blocks() const;
+  /// GlobalMemory::find, but quicker for the few regions that a kernel keeps using.
+  Region* region_at(u64 address);
   u64 blocks_not_started() const { return admission_.left() * launch.cluster().volume(); }
   const std::vector<u8>& initial_shared_state() const { return initial_shared_state_; }
 
@@ -33,7 +35,8 @@ class Grid {
   Turns turns;
   DelayedWrites delayed_writes;
   Region parameters;
-  Region* workspace = nullptr;  ///< For the grid-wide barrier of a cooperative launch.
+  std::vector<Counters*> lines;  ///< Where the work of each source line is counted.
+  Region* workspace = nullptr;   ///< For the grid-wide barrier of a cooperative launch.
 
   /// The last work in each stream or event that threads of this grid have created.
   std::vector<std::shared_ptr<Task>> handles;
@@ -50,9 +53,16 @@ class Grid {
   Resident& choose();
   void retire(Resident& resident);
 
+  struct KnownRegion {
+    u64 base = 0, size = 0;
+    Region* region = nullptr;
+  };
+
+  std::array<KnownRegion, 4> known_regions_;
+  u64 regions_learnt_ = 0, releases_seen_ = 0;
   Admission admission_;
   u64 capacity_ = 0;  ///< In clusters.
-  u64 running_ = 0;
+  u64 running_ = 0, finished_ = 0;
   std::vector<Resident> residents_;
   std::vector<std::unique_ptr<Cluster>> spare_clusters_;
   std::vector<u8> initial_shared_state_;

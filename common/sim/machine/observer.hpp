@@ -2,7 +2,9 @@
 // of those who listen.
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sim/machine/value_notes.hpp"
@@ -12,7 +14,9 @@
 namespace sim {
 
 class Block;
+class Grid;
 class Request;
+class Worker;
 struct Device;
 struct Task;
 using TaskPtr = std::shared_ptr<Task>;
@@ -53,8 +57,25 @@ class Observer {
   /// All work is dropped, as after a fault. The blocks that were running are gone without ending.
   virtual void work_dropped() {}
 
-  /// Whether executing() is wanted. It costs a call for every instruction.
+  /// Some more clusters have finished.
+  virtual void advanced(const Grid&, u64 /*finished_clusters*/) {}
+  /// Comes every few thousand rounds of a block's loops.
+  virtual void looping(const Warp&, int /*lane*/) {}
+
+  /// Whether a launch may now run as a Speculation, of which this observer gets no events.
+  virtual bool allows_speculation() const { return false; }
+  /// Attaches to a worker whatever is to do this observer's job there. Workers call it at any time.
+  virtual void join(Worker&) {}
+  virtual void speculation_ended(bool /*is_kept*/) {}
+
+  /// The two events about instructions come so often that only those who ask for them get them.
   virtual bool follows_instructions() const { return false; }
+  /// Asks for executing() only while a warp holds undefined values, or has used wgmma.
+  virtual bool follows_doubtful_registers() const { return false; }
+  virtual bool counts_instructions() const { return false; }
+  /// The lanes of `path` have come through all of a stretch but its last instruction, and that
+  /// one's guard lets `lanes` by.
+  virtual void issued(Warp&, std::span<const Instruction>, LaneMask /*path*/, LaneMask /*lanes*/) {}
   /// Before an instruction. Of the lanes on its `path`, `lanes` are those that its guard lets by.
   virtual void executing(Warp&, const Instruction&, LaneMask /*path*/, LaneMask /*lanes*/) {}
 
@@ -84,12 +105,20 @@ class Observers {
   void attach(Observer& observer) {
     detach(observer);
     all_.push_back(&observer);
-    if (observer.follows_instructions()) of_instructions_.push_back(&observer);
+    if (observer.follows_instructions() || observer.follows_doubtful_registers())
+      of_instructions_.push_back(&observer);
+    if (observer.counts_instructions()) of_stretches_.push_back(&observer);
+    followers_ += observer.follows_instructions();
   }
   void detach(Observer& observer) {
-    std::erase(all_, &observer);
+    if (std::erase(all_, &observer) != 0) followers_ -= observer.follows_instructions();
     std::erase(of_instructions_, &observer);
+    std::erase(of_stretches_, &observer);
   }
+  bool allow_speculation() const {
+    return std::ranges::all_of(all_, &Observer::allows_speculation);
+  }
+  bool follow_instructions() const { return followers_ != 0; }
 
   template <class... Parameters, class... Arguments>
   void tell(void (Observer::*event)(Parameters...), Arguments&&... arguments) const {
@@ -98,9 +127,14 @@ class Observers {
   void executing(Warp& warp, const Instruction& instruction, LaneMask path, LaneMask lanes) const {
     for (Observer* observer : of_instructions_) observer->executing(warp, instruction, path, lanes);
   }
+  void issued(Warp& warp, std::span<const Instruction> stretch, LaneMask path,
+              LaneMask lanes) const {
+    for (Observer* observer : of_stretches_) observer->issued(warp, stretch, path, lanes);
+  }
 
  private:
-  std::vector<Observer*> all_, of_instructions_;
+  std::vector<Observer*> all_, of_instructions_, of_stretches_;
+  int followers_ = 0;
 };
 
 }  // namespace sim

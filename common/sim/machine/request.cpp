@@ -1,9 +1,11 @@
 #include "sim/machine/request.hpp"
 
+#include "ptx/rows.hpp"
 #include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/undefined.hpp"
+#include "sim/machine/worker.hpp"
 
 namespace sim {
 namespace {
@@ -13,18 +15,46 @@ constexpr const char* kRankCure =
     "kernel or its launch sets one. Blocks outside the cluster can be handed only pointers to "
     "global memory.";
 
+template <class Word>
+constexpr auto kAllDefined = static_cast<Word>(~u64{0} / 0xff * kDefined);
+
+/// Has its top bit set exactly if the offset is below zero or above `last`.
+constexpr u64 outside_bit(u64 offset, u64 last) { return offset | (last - offset); }
+
 /// The lanes in which any of `words` words of state is not plainly defined.
 template <class Word>
 LaneMask irregular_lanes(const Request& request, u32 words) {
-  constexpr auto kAllDefined = static_cast<Word>(~u64{0} / 0xff * kDefined);
   LaneMask result = 0;
   for (u32 word = 0; word < words; ++word) {
     const u8* state = request.region->state.data() + word * sizeof(Word);
-    for (const int lane : Lanes{request.lanes}) {
-      result |= LaneMask{read_as<Word>(state + request.offsets[lane]) != kAllDefined} << lane;
-    }
+    const auto difference = [&](std::size_t lane) {
+      return static_cast<Word>(read_as<Word>(state + request.offsets[lane]) ^ kAllDefined<Word>);
+    };
+    Word any = 0;
+#pragma GCC unroll 32
+    for (std::size_t lane = 0; lane < kWarpSize; ++lane) any |= difference(lane);
+    if (any != 0) result |= lanes_where([&](std::size_t lane) { return difference(lane) != 0; });
   }
-  return result;
+  return result & request.lanes;
+}
+
+/// For a request that is not scattered.
+bool is_all_defined(const Request& request) {
+  const u64 bytes = group_bytes(request.pattern, request.instruction.memory.bytes);
+  const u8* const state = request.region->state.data();
+  const auto differs = [&]<class Word>(Word, u64 at) {
+    Word difference = 0;
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < kWarpSize; first += kRunLanes)
+      difference |= read_as<Word>(state + request.offsets[first] + at) ^ kAllDefined<Word>;
+    return difference != 0;
+  };
+  if (bytes == sizeof(u32)) return !differs(u32{}, 0);
+  if (bytes < sizeof(u32)) return !differs(u8{}, 0) && !differs(u8{}, bytes - 1);
+  for (u64 at = 0; at < bytes; at += sizeof(u64)) {
+    if (differs(u64{}, at)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -47,7 +77,7 @@ Block* ClusterAddress::owner(const Warp& warp, u64 address, bool generic) {
 
 Instruction implied_access(const Instruction& instruction, Space space, u32 bytes, u16 flags) {
   Instruction access;
-  access.counters = instruction.counters;
+  access.line = instruction.line;
   access.memory.space = space;
   access.memory.bytes = static_cast<u8>(bytes);
   access.memory.flags = flags;
@@ -61,8 +91,7 @@ Row addresses_of(const Warp& warp, const Instruction& instruction) {
   const u64 width = low_bits(narrow ? 32 : 64);
   const u64 offset = access.offset;
   Row addresses;
-#pragma GCC ivdep
-  for (int lane = 0; lane < kWarpSize; ++lane) addresses[lane] = (base[lane] + offset) & width;
+  set_all_lanes(addresses, [&](std::size_t lane) { return (base[lane] + offset) & width; });
   return addresses;
 }
 
@@ -95,21 +124,31 @@ bool Request::next() {
   }
   content_ = region;
   content_offsets_ = &offsets;
-  const bool is_computed = region->buffer && region->buffer->compute;
-  const bool is_dropped = region->buffer && !region->buffer->is_read_only && warp.device.ration &&
-                          warp.device.ration->drops_stores;
-  if (is_dropped || (is_computed && region->buffer->is_read_only)) {
-    stage_content();
-    return true;
+  if (region->buffer) {
+    warp.device.require_exact_run();
+    const TestBuffer& buffer = *region->buffer;
+    const bool is_staged = buffer.is_read_only
+                               ? static_cast<bool>(buffer.compute)
+                               : warp.device.ration && warp.device.ration->drops_stores;
+    if (is_staged) {
+      stage_content();
+      pattern = Pattern::Scattered;
+      return true;
+    }
+    for (const int lane : Lanes{buffer.compute ? lanes : 0})
+      region->materialize(offsets[lane], instruction.memory.bytes);
   }
-  for (const int lane : Lanes{is_computed ? lanes : 0}) {
-    region->materialize(offsets[lane], instruction.memory.bytes);
-  }
+  const bool may_undefine = warp.holds_undefined || agent != kNoAgent;
+  if (may_undefine && (instruction.memory.flags & kWrites)) region->note_undefined();
   inspect_state();
+  must_be_silent_ = 0;
+  if (space == Space::Global && warp.device.worker)
+    must_be_silent_ = warp.device.worker->claim(*this);
   return true;
 }
 
 void Request::announce(const Effect& effect) const {
+  if ((must_be_silent_ & ~effect.silent) != 0) throw Misspeculation{};
   const MemoryAccess& access = instruction.memory;
   // A loop that only counts waits for nobody. It keeps its turn, and so gets to its end in a
   // ration.
@@ -131,12 +170,14 @@ void Request::stage_content() {
   const TestBuffer& buffer = *region->buffer;
   const u32 bytes = instruction.memory.bytes;
   const int first = first_lane(lanes);
-  bool is_contiguous = lanes == kAllLanes;
   for (const int lane : Lanes{lanes}) {
     if (!buffer.holds(offsets[lane], bytes)) fail_in_guard(lane);
-    places[lane] = lane * bytes;
-    is_contiguous &= offsets[lane] == offsets[first] + places[lane];
   }
+  set_all_lanes(places, [&](std::size_t lane) { return lane * bytes; });
+  const bool is_contiguous =
+      lanes == kAllLanes && bits_of_any_lane([&](std::size_t lane) {
+                              return offsets[lane] ^ (offsets[0] + places[lane]);
+                            }) == 0;
   content_ = &staging;
   content_offsets_ = &places;
   not_fully_defined = 0;
@@ -203,7 +244,7 @@ void Request::choose_region() {
   const LaneMask candidates = lanes;
 
   if (space == Space::Global || space == Space::Constant) {
-    region = warp.device.memory.find(addresses[first]);
+    region = warp.block.grid.region_at(addresses[first]);
     if (!region) fail_outside(first);
     take_lanes(region->base, region->size);
     if (!has_lane(lanes, first)) fail_outside(first);
@@ -224,22 +265,49 @@ void Request::choose_region() {
   take_lanes(0, space == Space::Local ? warp.frame->local_end() : region->size);
   if (lanes != candidates) fail_outside(first_lane(candidates & ~lanes));
   if (space == Space::Local) {
-    for (const int lane : Lanes{lanes}) offsets[lane] += lane * warp.stack_stride;
+    const auto stride = static_cast<u32>(warp.stack_stride);
+    set_all_lanes(offsets, [&](std::size_t lane) { return offsets[lane] + lane * stride; });
+    pattern = Pattern::Scattered;
   }
 }
 
 /// Narrows `lanes` to those that lie inside a stretch of addresses, and checks their alignment.
 void Request::take_lanes(u64 start, u64 size) {
   const u64 bytes = instruction.memory.bytes;
-  const u64 limit = size >= bytes ? size - bytes + 1 : 0;
-  LaneMask outside = 0;
-  u64 all_bits = 0;
-  for (const int lane : Lanes{lanes}) {
-    offsets[lane] = addresses[lane] - start;
-    outside |= LaneMask{offsets[lane] >= limit} << lane;
-    all_bits |= addresses[lane];
+  if (size < bytes) {
+    lanes = 0;
+    return;
   }
-  lanes &= ~outside;
+  const u64 last = size - bytes;
+  set_all_lanes(offsets, [&](std::size_t lane) { return addresses[lane] - start; });
+  pattern = lanes == kAllLanes ? pattern_of(addresses, bytes) : Pattern::Scattered;
+  if (pattern != Pattern::Scattered) {
+    const u64 last_start = size - group_bytes(pattern, bytes);
+    u64 outside = last_start, all_bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < kWarpSize; first += kRunLanes) {
+      outside |= outside_bit(offsets[first], last_start);
+      all_bits |= addresses[first];
+    }
+    if (static_cast<i64>(outside) >= 0 && (all_bits & (bytes - 1)) == 0) return;
+    pattern = Pattern::Scattered;
+  }
+  take_scattered_lanes(start, last);
+}
+
+void Request::take_scattered_lanes(u64 start, u64 last) {
+  const u64 bytes = instruction.memory.bytes;
+  const auto fill_idle_lanes = [&] {
+    if (lanes != kAllLanes && lanes != 0) fill_lanes(offsets, ~lanes, offsets[first_lane(lanes)]);
+  };
+  fill_idle_lanes();
+  const u64 outside =
+      bits_of_any_lane([&](std::size_t lane) { return outside_bit(offsets[lane], last); });
+  if (static_cast<i64>(outside) < 0) {
+    lanes &= lanes_where([&](std::size_t lane) { return offsets[lane] <= last; });
+    fill_idle_lanes();
+  }
+  const u64 all_bits = start | bits_of_any_lane([&](std::size_t lane) { return offsets[lane]; });
   if ((all_bits & (bytes - 1)) == 0) return;
   for (const int lane : Lanes{lanes}) {
     if (addresses[lane] % bytes == 0) continue;
@@ -250,11 +318,16 @@ void Request::take_lanes(u64 start, u64 size) {
 }
 
 void Request::inspect_state() {
+  not_fully_defined = 0;
+  if (region->is_all_defined()) return;
   const u32 bytes = instruction.memory.bytes;
+  const bool has_guards = space == Space::Shared || !region->guards.empty();
+  const bool is_store = (instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
+  if ((is_store && !has_guards) || (pattern != Pattern::Scattered && is_all_defined(*this))) return;
   not_fully_defined = bytes >= 8   ? irregular_lanes<u64>(*this, bytes / 8)
                       : bytes == 4 ? irregular_lanes<u32>(*this, 1)
                                    : irregular_lanes<u8>(*this, bytes);
-  if (space != Space::Shared && region->guards.empty()) return;
+  if (!has_guards) return;
   for (const int lane : Lanes{not_fully_defined}) {
     u8 flags = 0;
     for (u32 index = 0; index < bytes; ++index) flags |= state(lane)[index];
@@ -263,6 +336,7 @@ void Request::inspect_state() {
 }
 
 Span resolve_pointer(Warp& warp, int lane, u64 address, u64 bytes) {
+  warp.device.require_exact_run();
   const Space space = Window::space_of(address);
   u64 offset = address - Window::start(space, warp, lane);
   Region* region = space == Space::Shared ? &warp.block.shared : &warp.block.grid.parameters;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/machine/observer.hpp"
+#include "sim/machine/pattern.hpp"
 #include "sim/machine/warp.hpp"
 
 namespace sim {
@@ -52,8 +53,14 @@ class Request {
   void announce(const Effect& effect = {}) const;
   bool is_last_part() const { return remaining_ == 0; }
 
-  u8* bytes(int lane) const { return content_->data + (*content_offsets_)[lane]; }
-  u8* state(int lane) const { return content_->state.data() + (*content_offsets_)[lane]; }
+  u8* bytes(std::size_t lane) const { return content_->data + (*content_offsets_)[lane]; }
+  u8* state(std::size_t lane) const { return content_->state.data() + (*content_offsets_)[lane]; }
+  /// For loops over all lanes, which should not look these up again after each store.
+  struct Content {
+    u8 *data, *state;
+    const Row& offsets;
+  };
+  Content content() const { return {content_->data, content_->state.data(), *content_offsets_}; }
   /// The lane whose thread answers for the access.
   int thread_lane(int lane) const { return starter < 0 ? lane : starter; }
   /// For messages: "This thread", or its copy or wgmma.
@@ -69,17 +76,20 @@ class Request {
   Block* owner = nullptr;  ///< Of `region`, if that is shared memory.
   Space space = Space::Generic;
   LaneMask lanes = 0;
-  LaneMask not_fully_defined = 0;
-  LaneMask global_lanes = 0;  ///< Of all parts so far.
+  LaneMask not_fully_defined = 0;  ///< Not worked out for a plain store.
+  LaneMask global_lanes = 0;       ///< Of all parts so far.
   bool is_counted = true;
   Row addresses;  ///< Within `space`.
-  Row offsets;    ///< Within `region`.
+  /// Within `region`. Lanes that take no part hold a valid offset too, which loops may read from.
+  Row offsets;
+  Pattern pattern = Pattern::Scattered;
 
  private:
   void choose_region();
   bool enter_cluster(int lane);
   void enter_window(int lane);
   void take_lanes(u64 start, u64 size);
+  void take_scattered_lanes(u64 start, u64 last);
   void inspect_state();
   void stage_content();
   [[noreturn]] void fail(FindingKind kind, int lane, std::string message,
@@ -89,6 +99,7 @@ class Request {
   std::string action() const;
 
   LaneMask remaining_;
+  LaneMask must_be_silent_ = 0;  ///< See Worker::claim.
   /// Where the bytes are: in `region`, unless that is a buffer whose content is not stored.
   const Region* content_ = nullptr;
   const Row* content_offsets_ = nullptr;

@@ -105,7 +105,8 @@ std::size_t Scheduler::most_urgent() const {
   return ready_.size() - 1;
 }
 
-void Scheduler::run(u64 patience, const TaskPtr& goal) {
+void Scheduler::run(u64 patience, const TaskPtr& goal, bool is_observed) {
+  is_observed_ = is_observed;
   device_.idle = {};
   if (!goal) {
     for (const TaskPtr& task : ready_) task->awaited = true;
@@ -149,9 +150,15 @@ bool Scheduler::advance(Task& task) {
     return true;
   }
   if (!task.grid) {
-    if (!task.parent) device_.timeline.open_host_grid(task.known);
-    task.grid = std::make_unique<Grid>(
-        device_, task, device_.schedule ? *device_.schedule : explore(device_, task));
+    const bool follows_all = !task.parent && device_.timeline.open_host_grid(task.known);
+    const Schedule schedule = device_.schedule ? *device_.schedule : explore(device_, task);
+    const bool precedes_all = is_observed_ && ready_.size() == 1;
+    if (follows_all && precedes_all && schedule == Schedule::Seeded &&
+        run_speculatively(device_, task)) {
+      task.grid_id = device_.timeline.add_grid({}, {}, {});
+      return true;
+    }
+    task.grid = std::make_unique<Grid>(device_, task, schedule);
     task.grid_id = task.grid->id;
   }
   return task.grid->run();

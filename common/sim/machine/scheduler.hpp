@@ -73,7 +73,8 @@ class Scheduler {
   /// Runs until `goal` is complete or, with none, until nothing is left. Work that the goal does
   /// not need is put off. Returns early once threads have yielded `patience` times in a row with no
   /// change to memory. A fault drops all work and sets the device's sticky error.
-  void run(u64 patience, const TaskPtr& goal = nullptr);
+  /// `is_observed` promises that whatever the host queues afterwards comes after this work.
+  void run(u64 patience, const TaskPtr& goal = nullptr, bool is_observed = false);
   /// Reports the threads that are still waiting as a deadlock.
   void give_up();
   /// Drops all work, and makes `error` the sticky one.
@@ -93,6 +94,7 @@ class Scheduler {
   Device& device_;
   std::vector<TaskPtr> ready_;
   TaskPtr running_;
+  bool is_observed_ = false;
   u64 unfinished_ = 0;
   u64 pending_children_ = 0;
 };

@@ -4,6 +4,7 @@
 // atomics shows only when threads really meet in the wrong order, and these schedules see to that.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -64,14 +65,12 @@ class Turns {
 
 template <class Member, class Rank>
 void Turns::arrange(std::vector<Member*>& members, Rank Member::* rank) {
-  if (schedule_ == Schedule::Forward || schedule_ == Schedule::Reverse) {
-    const std::vector<Member*> all = members;
-    for (Member* member : all) {
-      members[schedule_ == Schedule::Forward ? member->*rank : all.size() - 1 - member->*rank] =
-          member;
-    }
-    return;
-  }
+  // The order must not depend on which block had this one's place before.
+  std::array<Member*, kMaxBlockThreads / kWarpSize> by_rank;
+  for (Member* member : members) by_rank[member->*rank] = member;
+  std::copy_n(by_rank.begin(), members.size(), members.begin());
+  if (schedule_ == Schedule::Reverse) std::ranges::reverse(members);
+  if (schedule_ == Schedule::Forward || schedule_ == Schedule::Reverse) return;
   for (std::size_t count = members.size(); count > 1; --count) {
     std::swap(members[count - 1], members[random_.below(count)]);
   }

@@ -98,7 +98,7 @@ std::string cure_for_short_write(Device& device, const Launch& launch) {
 
 void report_undefined(Warp& warp, const Instruction& origin, int lane, const char* use) {
   Report& report = warp.device.report;
-  if (warp.current->in_library) return;
+  if (warp.current->in_library || warp.device.checks_only_bounds) return;
   if (origin.opcode == kUnsetOpcode || origin.memory.space == Space::Local) {
     if (!only_copies_a_member(warp, origin)) report_unset(warp, origin, lane, use);
     return;

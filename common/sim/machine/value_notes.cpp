@@ -42,6 +42,10 @@ std::optional<u64> common_value(const Request& request, const Recipe& recipe, Ty
   return common;
 }
 
+bool are_notes_read(const Request& request) {
+  return !request.warp.device.worker && !request.warp.device.checks_only_bounds;
+}
+
 bool passes(const ValueNote& test, u64 value) {
   return holds(test.outcomes, number_in(extend(value, test.type), test.compared_as),
                number_in(test.comparand, test.compared_as));
@@ -69,7 +73,7 @@ bool ValueNotes::order_is_immaterial(NoteId one, NoteId other) const {
 }
 
 NoteId note_test(const Request& request) {
-  if (request.space != Space::Global) return kNoNote;
+  if (request.space != Space::Global || !are_notes_read(request)) return kNoNote;
   const Instruction& load = request.instruction;
   const auto& tested = *std::any_cast<TestedLoad>(&load.detail);
   const auto comparand = common_value(request, tested.comparand, tested.compared_as);
@@ -86,8 +90,8 @@ NoteId note_test(const Request& request) {
 bool is_worth_noting(const Request& request) {
   const Instruction& self = request.instruction;
   return request.warp.frame->routine->has_tested_loads && request.space == Space::Global &&
-         self.type.is_integer() && self.memory.bytes == self.type.bytes &&
-         self.type.bytes <= sizeof(u64);
+         are_notes_read(request) && self.type.is_integer() &&
+         self.memory.bytes == self.type.bytes && self.type.bytes <= sizeof(u64);
 }
 
 NoteId note_change(const Request& request, const Row& after) {

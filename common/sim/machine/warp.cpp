@@ -31,7 +31,15 @@ Warp::Warp(Block& block, u32 index)
     : block(block),
       device(block.grid.device),
       index(index),
-      constants_(block.grid.launch.kernel->constants.data()) {}
+      constants_(block.grid.launch.kernel->constants.data()),
+      lines_(block.grid.lines.data()) {
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    const Dim3 at = block.grid.launch.block.position_of(index * kWarpSize + lane);
+    thread_indices[0][lane] = at.x;
+    thread_indices[1][lane] = at.y;
+    thread_indices[2][lane] = at.z;
+  }
+}
 
 void Warp::start() {
   first_thread = block.serial * kMaxBlockThreads + index * kWarpSize;
@@ -39,10 +47,11 @@ void Warp::start() {
   polling_ = {};
   async_copies.in_flight.clear();
   async_copies.agent = kNoAgent;
-  bulk_stores = {};
-  wgmma = {};
+  if (bulk_stores.reader != kNoAgent || !bulk_stores.commits.empty()) bulk_stores = {};
+  if (wgmma.fences != 0 || wgmma.issued != 0 || !wgmma.groups.empty()) wgmma = {};
   arrived_in_cluster = owes_cluster_wait = 0;
-  last_stores = {};
+  has_begun_ = false;
+  last_stores.fill(nullptr);
   if (std::exchange(has_runtime_errors, false)) runtime_errors = {};
   if (std::exchange(holds_undefined, false)) {
     for (const auto& old : frames_) std::ranges::fill(old->undefined, 0);
@@ -54,18 +63,29 @@ void Warp::start() {
 
   frame = &enter(block.grid.launch.kernel->routines.front(), nullptr, live);
   current = frame->routine->code.data();
-  ready_.assign(1, {current, frame, live});
+  ready_.clear();
+  ready_.emplace_back(current, frame, live);
 }
 
-void Warp::resume(const Path& path) {
+void Warp::begin(Warp* finished) {
+  has_begun_ = true;
+  if (!finished) return;
+  frame->registers.swap(finished->frames_.front()->registers);
+  for (const Instruction& origin : frame->routine->unset_registers)
+    frame->registers[origin.out[0]].fill(kStaleWord);
+}
+
+// Paths are taken apart here and in run(): a processor stalls when it copies a struct whole just
+// after its members were stored one by one.
+void Warp::resume(const Instruction* at, Frame* in, LaneMask lanes, bool yielded) {
   for (Path& other : ready_) {
-    if (other.at == path.at && other.frame == path.frame) {
-      other.lanes |= path.lanes;
-      other.yielded &= path.yielded;
+    if (other.at == at && other.frame == in) {
+      other.lanes |= lanes;
+      other.yielded &= yielded;
       return;
     }
   }
-  ready_.push_back(path);
+  ready_.emplace_back(at, in, lanes, yielded);
 }
 
 void Warp::run() {
@@ -73,24 +93,36 @@ void Warp::run() {
   for (interrupted_ = false; !ready_.empty() && !interrupted_;) {
     const auto next = std::ranges::min_element(ready_, runs_before);
     if (next->yielded) return;
-    const Path path = *next;
-    ready_.erase(next);
-    follow(path);
+    const Instruction* const at = next->at;
+    const LaneMask lanes = next->lanes;
+    frame = next->frame;
+    for (auto later = next + 1; later != ready_.end(); ++later)
+      later[-1] = {later->at, later->frame, later->lanes, later->yielded};
+    ready_.pop_back();
+    follow(at, lanes);
   }
 }
 
 /// Executes one path until it splits, stops, or may have caught up with another.
-void Warp::follow(Path path) {
-  frame = path.frame;
-  for (const Instruction* at = path.at;;) {
+void Warp::follow(const Instruction* at, LaneMask path) {
+  const bool is_followed = device.observers.follow_instructions();
+  const auto is_watched = [&] { return is_followed || holds_undefined || wgmma.fences != 0; };
+  while (true) {
+    const Instruction* const first = at;
+    for (; at->is_straight && !is_watched(); ++at) {
+      current = at;
+      at->run(*this, *at, path);
+    }
     current = at;
-    LaneMask lanes = path.lanes;
+    LaneMask lanes = path;
     if (at->guard != kNoSlot) {
       lanes &= at->guard_negated ? ~predicate(at->guard) : predicate(at->guard);
     }
-    ++block.watchdog.steps;
-    ++device.steps;
-    device.observers.executing(*this, *at, path.lanes, lanes);
+    const std::span stretch(first, at + 1);
+    block.watchdog.steps += stretch.size();
+    device.steps += stretch.size();
+    device.observers.issued(*this, stretch, path, lanes);
+    if (is_watched()) device.observers.executing(*this, *at, path, lanes);
 
     if (lanes == 0) {
       ++at;
@@ -98,21 +130,27 @@ void Warp::follow(Path path) {
       at->run(*this, *at, lanes);
       if (at->lets_others_run && block.grid.turns.interrupts(block.cluster.turn, *at)) {
         block.interrupted = interrupted_ = true;
-        return resume({at + 1, frame, path.lanes});
+        return resume({at + 1, frame, path});
       }
       ++at;
     } else {
-      if (lanes != path.lanes) resume({at + 1, frame, path.lanes & ~lanes});
+      if (lanes != path) resume({at + 1, frame, path & ~lanes});
       if (at->flow != Flow::Branch) return at->run(*this, *at, lanes);
 
       const Instruction* target = &frame->routine->code[at->targets[0]];
       // However a loop is laid out, one of its branches leads backwards.
       const bool yields = target <= at && should_yield(first_lane(lanes));
-      if (yields || lanes != path.lanes) return resume({target, frame, lanes, yields});
+      if (yields || lanes != path) return resume({target, frame, lanes, yields});
       at = target;
     }
-    if (at->starts_block && !ready_.empty()) return resume({at, frame, path.lanes});
+    if (at->starts_block && !runs_before_others({at, frame, path}))
+      return resume({at, frame, path});
   }
+}
+
+bool Warp::runs_before_others(const Path& path) const {
+  return std::ranges::all_of(
+      ready_, [&](const Path& other) { return runs_before(path, other) && other.at != path.at; });
 }
 
 void Warp::note_poll(u64 what, bool host_visible) {

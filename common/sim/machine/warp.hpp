@@ -26,6 +26,10 @@ class Warp {
   /// Runs until every thread has exited, waits for others, has yielded in a polling loop, or is
   /// interrupted by the schedule.
   void run();
+  /// Call before the first run() in a block. Registers that a finished warp has left are still in
+  /// the host's caches, so this one takes those if there is such a warp.
+  void begin(Warp* finished);
+  bool has_begun() const { return has_begun_; }
   bool can_run() const { return !ready_.empty(); }
   /// The lanes that could run, other than those that are running.
   const std::vector<Path>& ready() const { return ready_; }
@@ -36,9 +40,11 @@ class Warp {
   }
   Row& result(Slot slot) const { return frame->registers[slot]; }
   LaneMask predicate(Slot slot) const { return static_cast<LaneMask>(row(slot)[0]); }
+  Counters& counters(const Instruction& instruction) const { return *lines_[instruction.line]; }
 
   // For instructions that take lanes out of the normal flow.
-  void resume(const Path& path);
+  void resume(const Path& path) { resume(path.at, path.frame, path.lanes, path.yielded); }
+  void resume(const Instruction* at, Frame* in, LaneMask lanes, bool yielded);
   void call(const Routine& callee, LaneMask lanes);
   void return_from_call(LaneMask lanes);
   void exit(LaneMask lanes);
@@ -64,6 +70,7 @@ class Warp {
   Block& block;
   Device& device;
   const u32 index;
+  std::array<Row, 3> thread_indices;  ///< threadIdx, by axis.
   ThreadId first_thread = 0;
   LaneMask present = 0;  ///< The last warp of a block may be partial.
   LaneMask live = 0;
@@ -93,7 +100,8 @@ class Warp {
   bool has_runtime_errors = false;
 
  private:
-  void follow(Path path);
+  void follow(const Instruction* at, LaneMask path);
+  bool runs_before_others(const Path& path) const;
   bool should_yield(int lane);
   Frame& enter(const Routine& routine, Frame* caller, LaneMask lanes);
   void mark_unset(Frame& entered);
@@ -112,11 +120,12 @@ class Warp {
   };
 
   const Row* constants_;
+  Counters* const* lines_;
   std::vector<Path> ready_;
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame*> spare_frames_;
   Polling polling_;
-  bool interrupted_ = false;
+  bool has_begun_ = false, interrupted_ = false;
 };
 
 }  // namespace sim

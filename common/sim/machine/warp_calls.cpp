@@ -10,7 +10,6 @@ namespace {
 
 constexpr u32 kFrameAlignment = 64;
 constexpr u32 kMaxStackBytes = 1 << 20;
-constexpr u64 kStaleWord = ~u64{0} / 0xff * kStaleByte;
 // Where ptxas's frames are not known, or it has made a loop of a recursion.
 constexpr u64 kSmallestFrameBytes = 8;
 constexpr u64 kAlwaysAllowedDepth = 1024;
@@ -38,7 +37,8 @@ Frame& Warp::enter(const Routine& routine, Frame* caller, LaneMask lanes) {
   }
   if (holds_undefined) std::ranges::fill(entered.undefined, 0);
   entered.marks.clear();
-  entered.registers[kFrameBaseSlot].fill(entered.local_start);
+  // The kernel always has the first frame, where this stays 0.
+  if (caller) entered.registers[kFrameBaseSlot].fill(entered.local_start);
   reserve_stack(entered.local_end());
   mark_unset(entered);
   return entered;
@@ -46,15 +46,19 @@ Frame& Warp::enter(const Routine& routine, Frame* caller, LaneMask lanes) {
 
 void Warp::mark_unset(Frame& entered) {
   const Routine& routine = *entered.routine;
+  const bool is_checked = !device.checks_only_bounds;
   for (const Instruction& origin : routine.unset_registers) {
     entered.registers[origin.out[0]].fill(kStaleWord);
+    if (!is_checked) continue;
     entered.set_undefined(origin.out[0], kAllLanes, kAllLanes, &origin);
     holds_undefined = true;
   }
   for (const int lane : Lanes{routine.frame_bytes == 0 ? 0 : entered.occupants}) {
     u8* const state = &stacks.state[lane * stack_stride + entered.local_start];
     std::memset(state, kDefined, routine.arrays_start);
-    std::memset(state + routine.arrays_start, 0, routine.frame_bytes - routine.arrays_start);
+    const u32 array_bytes = routine.frame_bytes - routine.arrays_start;
+    std::memset(state + routine.arrays_start, is_checked ? 0 : kDefined, array_bytes);
+    std::memset(local_bytes(lane, entered.local_start), kStaleByte, routine.frame_bytes);
   }
 }
 

@@ -1,14 +1,15 @@
 #include "sim/machine/watchdog.hpp"
 
 #include "ptx/text.hpp"
-#include "sim/machine/block.hpp"
-#include "sim/machine/device.hpp"
+#include "sim/machine/worker.hpp"
 
 namespace sim {
 
 void Watchdog::inspect(Warp& warp, int lane) {
   const Device& device = warp.device;
   if (device.ration && device.steps > device.ration->last_step) device.ration->give_up();
+  if (device.worker) device.worker->note_long_block();
+  device.observers.tell(&Observer::looping, warp, lane);
   if (device.changes != changes_seen_) {
     changes_seen_ = device.changes;
     steps_at_last_change_ = steps;
@@ -25,13 +26,13 @@ void Watchdog::inspect(Warp& warp, int lane) {
       polled_ = false;
     }
   }
-  if (steps < device.max_block_steps) return;
+  if (!device.max_block_steps || steps < *device.max_block_steps) return;
   if (steps - steps_at_last_change_ > steps / 2) {
     warp.fail(FindingKind::EndlessLoop, lane,
               text("This loop does not seem to end: its block has executed ",
                    steps - steps_at_last_change_, " warp instructions without changing memory."));
   }
-  unsupported("a block that executes more than ", device.max_block_steps,
+  unsupported("a block that executes more than ", *device.max_block_steps,
               " warp instructions; if the loop here does end, raise KERNELCRAFT_SIM_MAX_STEPS");
 }
 

@@ -9,8 +9,8 @@ class Warp;
 /// Stops a block that will never finish.
 class Watchdog {
  public:
-  /// Call at each backward branch. Throws KernelAborted, or Unsupported if the block is merely too
-  /// long.
+  /// Call at each backward branch. Throws KernelAborted if the block repeats itself, or if it
+  /// passes the device's limit, where there is one.
   void note_loop(Warp& warp, int lane) {
     if (++loops_ % kLoopsPerInspection == 0) inspect(warp, lane);
   }

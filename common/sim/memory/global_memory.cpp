@@ -65,6 +65,7 @@ u64 GlobalMemory::find_free_addresses(u64 bytes) {
 Region* GlobalMemory::insert(std::unique_ptr<Region> region) {
   if (region->kind != Region::Kind::Registered) bytes_in_use_ += region->size;
   host_regions_ += region->host_can_access();
+  if (starts_defined) region->set_defined(0, region->size, true);
   const u64 base = region->base;
   return (regions_[base] = std::move(region)).get();
 }
@@ -102,6 +103,7 @@ void GlobalMemory::release(Region& region) {
     freed_.emplace_back(region.base, region.size);
     if (freed_.size() > kFreedRemembered) freed_.pop_front();
   }
+  ++releases_;
   host_regions_ -= region.host_can_access();
   regions_.erase(u64{region.base});
 }

@@ -35,6 +35,7 @@ class GlobalMemory {
   bool was_freed(u64 address) const;
   bool is_device_address(u64 address) const { return address - range_start_ < range_bytes_; }
   bool is_shared_with_host() const { return host_regions_ > 0; }
+  u64 releases() const { return releases_; }
   u64 bytes_in_use() const { return bytes_in_use_; }
   u64 bytes_free() const { return capacity - std::min(capacity, bytes_in_use_); }
 
@@ -44,6 +45,7 @@ class GlobalMemory {
   }
 
   u64 capacity = u64{4} << 30;
+  bool starts_defined = false;
 
  private:
   u64 find_free_addresses(u64 bytes);
@@ -55,6 +57,7 @@ class GlobalMemory {
   u64 next_offset_ = 0;
   u64 bytes_in_use_ = 0;
   u64 host_regions_ = 0;
+  u64 releases_ = 0;
   std::map<u64, std::unique_ptr<Region>> regions_;
   std::deque<std::pair<u64, u64>> freed_;  ///< Start and size, oldest first.
 };

@@ -30,6 +30,9 @@ bool Region::has_guard_in(u64 offset, u64 bytes) const {
 void Region::set_defined(u64 offset, u64 bytes, bool defined) {
   u8* const first = state.data() + offset;
   const u8 flag = defined ? kDefined : 0;
+  if (defined && all_defined) return;
+  // Shared memory and stacks have their state written directly.
+  all_defined = defined && bytes == size && guards.empty() && kind != Kind::Private;
   if (!has_guard_in(offset, bytes)) {
     std::memset(first, flag, bytes);
   } else {
@@ -38,6 +41,7 @@ void Region::set_defined(u64 offset, u64 bytes, bool defined) {
 }
 
 void Region::set_guarded(u64 offset, u64 bytes) {
+  all_defined = false;
   for (u64 index = offset; index < offset + bytes; ++index) state[index] |= kGuarded;
 }
 
@@ -49,6 +53,8 @@ void Region::fill(u64 offset, u8 value, u64 bytes) {
 void Region::copy_from(u64 offset, const Region& source, u64 source_offset, u64 bytes) {
   std::memmove(data + offset, source.data + source_offset, bytes);
   if (host_can_access()) return;
+  if (source.all_defined) return set_defined(offset, bytes, true);
+  all_defined = false;
   u8* const to = state.data() + offset;
   const u8* const from = source.state.data() + source_offset;
   if (!has_guard_in(offset, bytes) && !source.has_guard_in(source_offset, bytes)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@ enum ByteState : u8 { kDefined = 1, kGuarded = 2 };
 
 /// New memory holds something that makes a result visibly wrong, as stale data would.
 constexpr u8 kStaleByte = 0x7b;
+constexpr u64 kStaleWord = ~u64{0} / 0xff * kStaleByte;
 
 /// What a test has said about a buffer that it hands to the code under test.
 struct TestBuffer {
@@ -57,6 +59,14 @@ struct Region {
   bool contains(u64 address, u64 bytes) const {
     return bytes <= size && address - base <= size - bytes;
   }
+  /// True only if no byte is undefined or guarded, so that an access need not look at `state`.
+  bool is_all_defined() const {
+    return std::atomic_ref(all_defined).load(std::memory_order_relaxed);
+  }
+  /// Call before writing anything but kDefined to `state`.
+  void note_undefined() {
+    if (is_all_defined()) std::atomic_ref(all_defined).store(false, std::memory_order_relaxed);
+  }
   bool has_guard_in(u64 offset, u64 bytes) const;
   void set_defined(u64 offset, u64 bytes, bool defined);
   void set_guarded(u64 offset, u64 bytes);
@@ -72,6 +82,7 @@ struct Region {
   u64 size = 0;
   u8* data = nullptr;
   ZeroedArray<u8> state;
+  mutable bool all_defined = false;
   History history;
   std::string name, symbol;
   std::optional<TestBuffer> buffer;

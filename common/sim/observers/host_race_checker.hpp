@@ -24,6 +24,9 @@ class HostRaceChecker : public Observer {
   void queued(const Task& task, const std::vector<TaskPtr>& after) override;
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
+  bool allows_speculation() const override {
+    return reads_.empty() && writes_.empty() && contended_.bytes == 0;
+  }
 
   void note(const HostAccess& access);
   /// Call when no work is in flight.

@@ -112,8 +112,11 @@ void Ordering::start(Block& block) {
   BlockOrder& order = of(block);
   // Times never run backwards, so those that the warps keep from earlier blocks order nothing.
   std::vector<WarpOrder> warps = std::move(order.warps);
+  UnrecordedReads unrecorded = std::move(order.unrecorded);
   order = {};
   order.warps = std::move(warps);
+  order.unrecorded = std::move(unrecorded);
+  order.unrecorded.forget();
   order.warps.resize(std::max(order.warps.size(), block.warps.size()));
   for (const Warp& warp : block.warps) {
     of(warp).common = {};

@@ -11,6 +11,7 @@
 
 #include "sim/machine/observer.hpp"
 #include "sim/observers/block_lifetime.hpp"
+#include "sim/observers/unrecorded_reads.hpp"
 
 namespace sim {
 
@@ -67,6 +68,7 @@ struct BlockOrder {
   Releases for_block, for_cluster;  ///< A cluster's are those of its first block.
   Visits visits;
   std::vector<WarpOrder> warps;
+  UnrecordedReads unrecorded;
 };
 
 /// One word that strong accesses use, in global memory or in the shared memory of some block.

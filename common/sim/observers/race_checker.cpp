@@ -1,13 +1,20 @@
 #include "sim/observers/race_checker.hpp"
 
 #include "sim/machine/request.hpp"
+#include "sim/machine/worker.hpp"
 #include "sim/observers/proxy_fences.hpp"
 #include "sim/observers/races.hpp"
 #include "sim/observers/transfer_races.hpp"
 
 namespace sim {
 
+void RaceChecker::join(Worker& worker) {
+  worker.adopt(std::make_unique<RaceChecker>(worker.device));
+}
+
 void RaceChecker::accessed(const Request& request, const Effect& effect) {
+  // A worker's claims vouch for the rest.
+  if (device_.worker && request.space != Space::Shared) return;
   // No kernel writes constant memory, but a copy in another stream may.
   if (request.space == Space::Constant) return check_races(ordering_, request, effect);
   if (request.space != Space::Shared && request.space != Space::Global) return;
@@ -25,6 +32,11 @@ void RaceChecker::accessed(const Request& request, const Effect& effect) {
   if (request.starter >= 0 && request.space == Space::Shared && !writes) {
     check_proxy_fence(ordering_, request);
   }
+}
+
+void RaceChecker::block_met(Block& block) {
+  settle_unrecorded_reads(ordering_, block);
+  ordering_.meet(block);
 }
 
 void RaceChecker::transferring(const Transfer& transfer) { check_transfer(device_, transfer); }

@@ -10,13 +10,16 @@ class RaceChecker : public Observer {
  public:
   explicit RaceChecker(Device& device) : device_(device) {}
 
+  bool allows_speculation() const override { return true; }
+  void join(Worker& worker) override;
+
   void block_started(Block& block) override { ordering_.start(block); }
   void block_ended(Block& block) override { check_visits_are_over(ordering_, block); }
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
   void lanes_met(Warp& warp, LaneMask lanes) override { ordering_.meet(warp, lanes); }
   void lanes_exchanged(Warp& warp, LaneMask lanes) override { ordering_.exchange(warp, lanes); }
-  void block_met(Block& block) override { ordering_.meet(block); }
+  void block_met(Block& block) override;
   void fenced(Warp& warp, LaneMask lanes, Fence fence) override;
   void fenced_for_copies(Warp& warp, LaneMask lanes) override;
   void signalled(Warp& warp, LaneMask lanes, Clock& mailbox, bool release) override;

@@ -9,22 +9,97 @@
 namespace sim {
 namespace {
 
-class RaceCheck {
+AccessRecord first_record_of(const Request& request) {
+  const Warp& warp = request.warp;
+  return {warp.device.timeline.now(), request.agent != kNoAgent ? request.agent : warp.first_thread,
+          warp.site(), request.instruction.memory.flags};
+}
+
+/// Enters the accesses of one request in a History.
+class Recorder {
+ public:
+  /// `first` is the record of lane 0.
+  Recorder(History& history, const BlockOrder& order, u32 block, Time floor, AccessRecord first)
+      : history_(history),
+        flags_(first.flags),
+        block_(block),
+        last_barrier_(order.last_barrier),
+        floor_(floor),
+        mine_(first) {}
+
+  void record(const UnrecordedReads::Read& read) {
+    for_each_cell(read.offsets, read.lanes, read.bytes, kWarpSize - 1,
+                  [&](int, u64 cell) { remember_shared_use(cell); });
+  }
+
+ protected:
+  /// An agent's lanes are all one thread, so it has no `lane_bits`.
+  template <class Offsets, class Visit>
+  void for_each_cell(const Offsets& offsets, LaneMask lanes, u32 bytes, u32 lane_bits,
+                     Visit visit) {
+    const u32 shift = history_.cell_shift;
+    const u32 cells = bytes >> shift;
+    const ThreadId first_thread = mine_.thread;
+    for (const int lane : Lanes{lanes}) {
+      mine_.thread = first_thread + (lane & lane_bits);
+      const u64 first = offsets[lane] >> shift;
+      for (u64 cell = first; cell < first + cells; ++cell) visit(lane, cell);
+    }
+  }
+
+  /// The quick part of happens_before().
+  bool is_settled(const AccessRecord& record) const {
+    return record.time < floor_ || record.thread == mine_.thread ||
+           (record.time < last_barrier_ && block_of(record.thread) == block_);
+  }
+
+  /// Many threads may read or atomically update a cell at once, and there is room for two. One
+  /// is the latest. The other is of another kind if there has been one, since it races with other
+  /// accesses, and otherwise the farthest from the latest.
+  [[gnu::always_inline]] void remember_shared_use(u64 cell) {
+    AccessRecord& latest = history_.latest[cell];
+    if (latest.time >= floor_ && (is_other_kind(latest) || !is_settled(latest))) {
+      AccessRecord& earlier = history_.earlier[cell];
+      if (is_better_witness(latest, earlier)) earlier = latest;
+    }
+    latest = mine_;
+  }
+
+  bool is_other_kind(const AccessRecord& record) const {
+    return ((record.flags ^ flags_) & (kWrites | kStrong | kDataRead | kBlockScope)) != 0;
+  }
+
+  bool is_better_witness(const AccessRecord& one, const AccessRecord& other) const {
+    if (other.time < floor_) return true;
+    if (is_other_kind(one) != is_other_kind(other)) return is_other_kind(one);
+    if (is_settled(one) != is_settled(other)) return is_settled(other);
+    return (one.thread ^ mine_.thread) >= (other.thread ^ mine_.thread);
+  }
+
+  History& history_;
+  const u16 flags_;
+  const u32 block_;
+  const Time last_barrier_;
+  const Time floor_;
+  AccessRecord mine_;
+};
+
+class RaceCheck : Recorder {
  public:
   RaceCheck(Ordering& ordering, const Request& request, NoteId note)
-      : ordering_(ordering),
+      : Recorder(request.region->history, ordering.of(request.warp.block),
+                 request.warp.block.serial,
+                 request.space == Space::Shared ? ordering.of(*request.owner).shared_floor()
+                                                : request.warp.device.timeline.era_start(),
+                 first_record_of(request)),
+        ordering_(ordering),
         request_(request),
         warp_(request.warp),
-        history_(request.region->history),
-        shared_(request.space == Space::Shared),
-        flags_(request.instruction.memory.flags),
-        block_(warp_.block.serial),
-        last_barrier_(ordering.of(warp_.block).last_barrier),
-        floor_(shared_ ? ordering.of(*request.owner).shared_floor()
-                       : warp_.device.timeline.era_start()),
-        mine_{warp_.device.timeline.now(), 0, 0, flags_} {
-    mine_.site = note != kNoNote ? note : warp_.site();
-    if (note != kNoNote) mine_.flags |= kNoted;
+        shared_(request.space == Space::Shared) {
+    if (note != kNoNote) {
+      mine_.site = note;
+      mine_.flags |= kNoted;
+    }
     if (request.agent != kNoAgent) mine_.flags |= kAsync;
     // A time of its own tells which reads came before a strong store, and which have seen it.
     if ((flags_ & (kStrong | kWrites | kAtomicUpdate)) == (kStrong | kWrites)) {
@@ -71,48 +146,11 @@ class RaceCheck {
  private:
   template <class Visit>
   void for_each_cell(Visit visit) {
-    const u32 shift = history_.cell_shift;
-    const u32 cells = request_.instruction.memory.bytes >> shift;
-    const bool by_agent = request_.agent != kNoAgent;
-    const ThreadId first_thread = by_agent ? request_.agent : warp_.first_thread;
-    const u32 lane_bits = by_agent ? 0 : kWarpSize - 1;
-    for (const int lane : Lanes{request_.lanes}) {
-      mine_.thread = first_thread + (lane & lane_bits);
-      const u64 first = request_.offsets[lane] >> shift;
-      for (u64 cell = first; cell < first + cells; ++cell) visit(lane, cell);
-    }
+    Recorder::for_each_cell(request_.offsets, request_.lanes, request_.instruction.memory.bytes,
+                            request_.agent != kNoAgent ? 0 : kWarpSize - 1, visit);
   }
 
-  /// The quick part of happens_before().
-  bool is_settled(const AccessRecord& record) const {
-    return record.time < floor_ || record.thread == mine_.thread ||
-           (record.time < last_barrier_ && block_of(record.thread) == block_);
-  }
-
-  /// Many threads may read or atomically update a cell at once, and there is room for two. One
-  /// is the latest. The other is of another kind if there has been one, since it races with other
-  /// accesses, and otherwise the farthest from the latest.
-  void remember_shared_use(u64 cell) {
-    AccessRecord& latest = history_.latest[cell];
-    if (latest.time >= floor_ && (is_other_kind(latest) || !is_settled(latest))) {
-      AccessRecord& earlier = history_.earlier[cell];
-      if (is_better_witness(latest, earlier)) earlier = latest;
-    }
-    latest = mine_;
-  }
-
-  bool is_other_kind(const AccessRecord& record) const {
-    return ((record.flags ^ flags_) & (kWrites | kStrong | kDataRead | kBlockScope)) != 0;
-  }
-
-  bool is_better_witness(const AccessRecord& one, const AccessRecord& other) const {
-    if (other.time < floor_) return true;
-    if (is_other_kind(one) != is_other_kind(other)) return is_other_kind(one);
-    if (is_settled(one) != is_settled(other)) return is_settled(other);
-    return (one.thread ^ mine_.thread) >= (other.thread ^ mine_.thread);
-  }
-
-  void check_all(int lane, u64 cell) {
+  [[gnu::always_inline]] void check_all(int lane, u64 cell) {
     check(history_.stores[cell], lane, cell);
     check(history_.latest[cell], lane, cell);
     check(history_.earlier[cell], lane, cell);
@@ -128,7 +166,7 @@ class RaceCheck {
     }
   }
 
-  void check(const AccessRecord& record, int lane, u64 cell) {
+  [[gnu::always_inline]] void check(const AccessRecord& record, int lane, u64 cell) {
     if (!is_settled(record) && conflicts_with(record)) check_order(record, lane, cell);
   }
 
@@ -183,19 +221,43 @@ class RaceCheck {
   Ordering& ordering_;
   const Request& request_;
   Warp& warp_;
-  History& history_;
   const bool shared_;
-  const u16 flags_;
-  const u32 block_;
-  const Time last_barrier_;
-  const Time floor_;
-  AccessRecord mine_;
 };
+
+void record_reads(const BlockOrder& order, UnrecordedReads& unrecorded, Block& block) {
+  History& history = block.shared.history;
+  for (const UnrecordedReads::Read& read : unrecorded.reads()) {
+    history.prepare(block.shared.size, read.bytes, order.shared_floor());
+    Recorder(history, order, block.serial, order.shared_floor(), read.first).record(read);
+  }
+  unrecorded.clear();
+}
+
+/// True if the request is a read of shared memory that needs nothing more for now.
+bool put_off(Ordering& ordering, const Request& request) {
+  BlockOrder& order = ordering.of(*request.owner);
+  UnrecordedReads& unrecorded = order.unrecorded;
+  const u16 flags = request.instruction.memory.flags;
+  const u64 parts = UnrecordedReads::parts_of(request);
+  const bool is_plain_read = order.opened == 0 && !(flags & (kWrites | kStrong));
+  if (is_plain_read && unrecorded.add(parts, request, first_record_of(request))) return true;
+  if (unrecorded.is_in_the_way(parts)) record_reads(order, unrecorded, *request.owner);
+  if (flags & kWrites) unrecorded.note_write(parts);
+  return false;
+}
 
 }  // namespace
 
 void check_races(Ordering& ordering, const Request& request, const Effect& effect) {
+  if (request.space == Space::Shared && put_off(ordering, request)) return;
   RaceCheck(ordering, request, effect.note).run(effect.silent);
+}
+
+void settle_unrecorded_reads(Ordering& ordering, Block& block) {
+  BlockOrder& order = ordering.of(block);
+  // A barrier of the threads does not end the copies that may race with them.
+  if (order.opened != 0) record_reads(order, order.unrecorded, block);
+  order.unrecorded.forget();
 }
 
 }  // namespace sim

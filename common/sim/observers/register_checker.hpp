@@ -2,13 +2,16 @@
 
 #include "sim/machine/observer.hpp"
 #include "sim/machine/undefined.hpp"
+#include "sim/machine/worker.hpp"
 
 namespace sim {
 
 /// Follows values that must not be used: undefined ones, and those of an unfinished wgmma.
 class RegisterChecker : public Observer {
  public:
-  bool follows_instructions() const override { return true; }
+  bool follows_doubtful_registers() const override { return true; }
+  bool allows_speculation() const override { return true; }
+  void join(Worker& worker) override { worker.device.observers.attach(*this); }
 
   void executing(Warp& warp, const Instruction& instruction, LaneMask path,
                  LaneMask lanes) override {

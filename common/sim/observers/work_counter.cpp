@@ -1,35 +1,69 @@
 #include "sim/observers/work_counter.hpp"
 
-#include "sim/machine/block.hpp"
+#include <utility>
+
 #include "sim/machine/request.hpp"
+#include "sim/machine/worker.hpp"
 
 namespace sim {
-namespace {
 
-void count_page_faults(Counters& counters, const Request& request) {
+void WorkCounter::join(Worker& worker) {
+  auto counter = std::make_unique<WorkCounter>();
+  counter->of_real_device_ = this;
+  worker.adopt(std::move(counter));
+}
+
+void WorkCounter::count_page_faults(const Request& request) {
+  Warp& warp = request.warp;
+  u64 previous = ~u64{0};
   for (const int lane : Lanes{request.lanes}) {
-    auto on_device = request.region->page_on_device[request.offsets[lane] / Region::kPageBytes];
-    counters.page_faults += !on_device;
-    on_device = true;
+    const u64 page = request.offsets[lane] / Region::kPageBytes;
+    if (std::exchange(previous, page) == page || request.region->page_on_device[page]) continue;
+    if (!of_real_device_) {
+      request.region->page_on_device[page] = true;
+      ++warp.counters(request.instruction).page_faults;
+      continue;
+    }
+    const Touch touch{warp.device.worker->turn(),
+                      warp.block.grid.launch.kernel->lines[request.instruction.line]};
+    if (!touches_.try_emplace({request.region, page}, touch).second) continue;
+    const std::scoped_lock lock(of_real_device_->mutex_);
+    Touch& first =
+        of_real_device_->touches_.try_emplace({request.region, page}, touch).first->second;
+    if (touch.turn < first.turn) first = touch;
   }
 }
 
-}  // namespace
-
-void WorkCounter::executing(Warp&, const Instruction& instruction, LaneMask path, LaneMask lanes) {
-  Counters& counters = *instruction.counters;
-  ++counters.instructions;
-  counters.active_lanes += path == kAllLanes ? kWarpSize : std::popcount(path);
-  if (instruction.float_operations != 0) {
-    counters.float_operations +=
-        instruction.float_operations * (lanes == kAllLanes ? kWarpSize : std::popcount(lanes));
+void WorkCounter::speculation_ended(bool is_kept) {
+  for (const auto& [place, touch] : std::exchange(touches_, {})) {
+    if (!is_kept) break;
+    place.first->page_on_device[place.second] = true;
+    ++touch.line->page_faults;
   }
+}
+
+void WorkCounter::issued(Warp& warp, std::span<const Instruction> stretch, LaneMask path,
+                         LaneMask lanes) {
+  const u64 active = std::popcount(path);
+  for (auto next = stretch.begin(); next != stretch.end();) {
+    const auto first = next;
+    u64 float_operations = 0;
+    for (; next != stretch.end() && next->line == first->line; ++next)
+      float_operations += next->float_operations;
+    Counters& counters = warp.counters(*first);
+    counters.instructions += next - first;
+    counters.active_lanes += (next - first) * active;
+    if (float_operations != 0) counters.float_operations += float_operations * active;
+  }
+  if (lanes == path || stretch.back().float_operations == 0) return;
+  const u64 skipping = std::popcount(path & ~lanes);
+  warp.counters(stretch.back()).float_operations -= stretch.back().float_operations * skipping;
 }
 
 void WorkCounter::accessed(const Request& request, const Effect&) {
   if (!request.is_counted) return;
   const MemoryAccess& access = request.instruction.memory;
-  Counters& counters = *request.instruction.counters;
+  Counters& counters = request.warp.counters(request.instruction);
   const Block& block = request.warp.block;
   const LaneMask lanes = request.lanes;
   const bool writes = (access.flags & kWrites) != 0;
@@ -39,12 +73,12 @@ void WorkCounter::accessed(const Request& request, const Effect&) {
     counters.remote_shared_accesses += std::popcount(lanes);
   }
   if (request.space == Space::Global) {
-    if (request.region->kind == Region::Kind::Managed) count_page_faults(counters, request);
+    if (request.region->kind == Region::Kind::Managed) count_page_faults(request);
   } else if (request.space == Space::Shared && atomic) {
     ++counters.shared_atomic_requests;
     counters.shared_atomics += std::popcount(lanes);
   } else if (request.space == Space::Shared && access.counted_bytes != 0) {
-    count_wavefronts(counters, request.addresses, lanes, access.counted_bytes, writes);
+    count_wavefronts(counters, request.offsets, lanes, access.counted_bytes, writes);
     counters.overlapped_shared_loads += !writes && block.unawaited_copies > 0;
   } else if (request.space == Space::Constant) {
     count_constant_load(counters, request.addresses, lanes);

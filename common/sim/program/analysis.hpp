@@ -14,6 +14,9 @@ inline bool falls_through(const Instruction& instruction) {
          instruction.guard != kNoSlot;
 }
 
+/// Sets `is_straight`. It comes after the ranks and the communication.
+void mark_straight_instructions(Routine& routine);
+
 /// Whether control can get from one instruction of a routine to another.
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to);
 

@@ -99,6 +99,14 @@ void rank_instructions(Routine& routine) {
   for (u32 index = 0; index < code.size(); ++index) code[index].rank = position[block_at[index]];
 }
 
+void mark_straight_instructions(Routine& routine) {
+  for (std::size_t index = 0; index + 1 < routine.code.size(); ++index) {
+    Instruction& instruction = routine.code[index];
+    instruction.is_straight = instruction.guard == kNoSlot && instruction.flow == Flow::Next &&
+                              !instruction.lets_others_run && !routine.code[index + 1].starts_block;
+  }
+}
+
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to) {
   std::vector<bool> seen(routine.code.size());
   std::vector<u32> pending{static_cast<u32>(&from - routine.code.data())};

@@ -67,9 +67,10 @@ u64 encode_float(double value, Type type, Rounding rounding, bool finite) {
   if (std::isinf(value)) {
     magnitude = finite ? format.largest() : format.infinity();
   } else if (value != 0) {
-    const int exponent = std::max(std::ilogb(value), 1 - format.bias());
+    const int own = static_cast<int>(std::bit_cast<u64>(value) >> 52 & 0x7ff) - 1023;
+    const int exponent = std::max(own, 1 - format.bias());
     const double significand =
-        round_to_integer(std::ldexp(value, format.fraction_bits - exponent), rounding);
+        round_to_integer(value * power_of_two(format.fraction_bits - exponent), rounding);
     // A significand that was rounded up to the next power of two carries into the exponent.
     magnitude = (static_cast<u64>(exponent + format.bias() - 1) << format.fraction_bits) +
                 static_cast<u64>(std::abs(significand));
@@ -119,12 +120,5 @@ double round_to_integer(double value, Rounding rounding) {
 }
 
 double saturated(double value) { return value > 0 ? std::min(value, 1.0) : 0.0; }
-
-double extreme_of(double a, double b, bool maximum, bool nan_wins) {
-  if (std::isnan(a)) return nan_wins ? a : b;
-  if (std::isnan(b)) return nan_wins ? b : a;
-  const bool a_is_less = a == b ? std::signbit(a) : a < b;
-  return a_is_less == maximum ? b : a;
-}
 
 }  // namespace sim

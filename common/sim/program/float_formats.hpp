@@ -1,6 +1,8 @@
 // Floating-point formats in software. A double holds every value of the narrower ones exactly.
 #pragma once
 
+#include <cmath>
+
 #include "sim/program/kernel.hpp"
 
 namespace sim {
@@ -34,6 +36,12 @@ double round_to_integer(double value, Rounding rounding);
 double saturated(double value);
 
 /// As min and max instructions have it: -0 is below +0, and a NaN loses unless `nan_wins`.
-double extreme_of(double a, double b, bool maximum, bool nan_wins);
+template <class T>
+T extreme_of(T a, T b, bool maximum, bool nan_wins) {
+  const bool a_is_less = (a < b) | ((a == b) & (std::copysign(T{1}, a) < 0));
+  const T ordered = a_is_less == maximum ? b : a;
+  const T unless_b = b != b ? (nan_wins ? b : a) : ordered;
+  return a != a ? (nan_wins ? a : b) : unless_b;
+}
 
 }  // namespace sim

@@ -86,14 +86,16 @@ struct Extent {
 
 struct Instruction {
   Handler run = nullptr;
-  Counters* counters = nullptr;
+  u32 line = 0;  ///< Its entry of Kernel::lines.
+  /// Has no guard, and the same lanes go straight on to the next instruction.
+  bool is_straight = false;
+  u8 float_operations = 0;  ///< For one lane.
   std::vector<Slot> out, in;
   Slot guard = kNoSlot;
   bool guard_negated = false;
   bool starts_block = false;
   bool lets_others_run = false;  ///< A strong access after which a schedule may change turns.
   bool is_memory_fence = false;
-  u8 float_operations = 0;  ///< For one lane.
   Flow flow = Flow::Next;
   Taint taint = Taint::AnyInput;
 
@@ -107,7 +109,8 @@ struct Instruction {
   std::vector<u32> targets;
   const Collective* collective = nullptr;
   const Routine* callee = nullptr;
-  Handler counted = nullptr;  ///< The real handler, where `run` only counts and passes on.
+  Handler wrapped =
+      nullptr;  ///< The real handler, where `run` only counts or checks, and passes on.
   std::vector<Extent> results, arguments;
 
   u32 rank = 0;  ///< Among diverged lanes, those at the lowest rank run first.
@@ -143,6 +146,7 @@ struct Kernel {
   std::deque<Routine> routines;  ///< The kernel's own comes first.
   std::unordered_map<u64, const Routine*> routine_at;
   std::vector<Row> constants;
+  std::vector<Counters*> lines;  ///< In the report, for each source line.
 
   std::vector<Extent> parameters;
   u32 parameter_bytes = 0;

@@ -9,15 +9,19 @@ namespace {
 
 u64 update_floats(Update update, Type type, u64 old, u64 operand, bool flush) {
   if (type == kF64) return to_bits(from_bits<double>(old) + from_bits<double>(operand));
+  if (type == kF32) {
+    const auto tidy = [&](u64 bits) { return flush ? flush_subnormal(bits, kF32) : bits; };
+    const float sum = from_bits<float>(tidy(old)) + from_bits<float>(tidy(operand));
+    return std::isnan(sum) ? encode_float(sum, kF32) : tidy(to_bits(sum));
+  }
   const Type element = type.element();
-  const auto flushed = [&](u64 bits) { return flush ? flush_subnormal(bits, element) : bits; };
   u64 result = 0;
   for (u32 shift = 0; shift < type.bits(); shift += element.bits()) {
-    const double a = decode_float(flushed(old >> shift), element);
-    const double b = decode_float(flushed(operand >> shift), element);
+    const double a = decode_float(old >> shift, element);
+    const double b = decode_float(operand >> shift, element);
     const double value = update == Update::Add ? add_for_narrowing(a, b)
                                                : extreme_of(a, b, update == Update::Max, false);
-    result |= flushed(encode_float(value, element)) << shift;
+    result |= encode_float(value, element) << shift;
   }
   return result;
 }
@@ -34,7 +38,7 @@ void require_updatable(Update update, Type type) {
   }
 }
 
-u64 apply_update(Update update, Type type, Space space, u64 old, u64 operand, u64 replacement) {
+u64 apply_any_update(Update update, Type type, Space space, u64 old, u64 operand, u64 replacement) {
   // The adder for global memory has no subnormal floats.
   if (!type.is_integer())
     return update_floats(update, type, old, operand, type == kF32 && space == Space::Global);

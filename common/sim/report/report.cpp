@@ -134,6 +134,7 @@ Description description_of(FindingKind kind) {
 const char* name_of(FindingKind kind) { return description_of(kind).name; }
 
 SiteId Report::site_id(const Site& site) {
+  if (is_sealed) throw Misspeculation{};
   const auto [entry, added] = site_ids_.try_emplace(site, static_cast<SiteId>(sites_.size()));
   if (added) sites_.push_back(site);
   return entry->second;
@@ -152,10 +153,17 @@ bool Report::is_new(FindingKind kind, SiteId one, SiteId other) const {
          !seen_.contains({kind, std::min(one, other), std::max(one, other)});
 }
 
+bool Report::is_first_time_for(const void* subject) {
+  if (subjects_.contains(subject)) return false;
+  if (is_sealed) throw Misspeculation{};
+  return subjects_.insert(subject).second;
+}
+
 void Report::add(Finding finding) {
   const Witness& where = finding.where;
   const SiteId other = finding.other ? finding.other->site : where.site;
   if (!is_new(finding.kind, where.site, other)) return;
+  if (is_sealed) throw Misspeculation{};
   seen_.insert({finding.kind, std::min(where.site, other), std::max(where.site, other)});
   if (finding.cure.empty()) finding.cure = description_of(finding.kind).cure;
   finding.schedule = schedule;
@@ -205,6 +213,7 @@ void Report::add(const CopyRecord& copy) {
 }
 
 void Report::add_unsupported(const std::string& what, SiteId site) {
+  if (is_sealed) throw Misspeculation{};
   if (!unsupported_.insert({what, site}).second) return;
   if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
   unread_ +=
@@ -213,6 +222,7 @@ void Report::add_unsupported(const std::string& what, SiteId site) {
 
 void Report::add_note(SiteId site, std::string message) {
   if (notes_.contains(site)) return;
+  if (is_sealed) throw Misspeculation{};
   if (site != 0) unread_ += text(sites_[site].file, ":", sites_[site].line, ": ");
   unread_ += text("note: ", message, "\n");
   notes_[site] = std::move(message);

@@ -101,6 +101,9 @@ struct CopyRecord {
   bool duplex = false;  ///< May run beside an earlier copy that goes the other way.
 };
 
+/// Thrown where a speculative run meets something that needs the exact one.
+struct Misspeculation {};
+
 class Report {
  public:
   Report() { site_id({}); }
@@ -115,7 +118,7 @@ class Report {
   /// Whether add() would keep a finding about these lines. Lets callers skip writing the message.
   bool is_new(FindingKind kind, SiteId one, SiteId other) const;
   /// True once for each subject, until clear(). For findings whose lines take long to work out.
-  bool is_first_time_for(const void* subject) { return subjects_.insert(subject).second; }
+  bool is_first_time_for(const void* subject);
   void add(Finding finding);
   void add(LaunchRecord launch);
   void add(const CopyRecord& copy);
@@ -137,6 +140,8 @@ class Report {
   std::string unread_text();
   void clear();
 
+  /// While several threads read the report, whatever would change it throws Misspeculation.
+  bool is_sealed = false;
   /// The name of the schedule that findings come from now, unless that is the usual one.
   const char* schedule = nullptr;
   /// Told of each finding that is kept, while the machine is still in the state that caused it.

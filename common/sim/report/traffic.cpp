@@ -1,7 +1,8 @@
 #include "sim/report/traffic.hpp"
 
 #include <algorithm>
-#include <span>
+
+#include "ptx/rows.hpp"
 
 namespace sim {
 namespace {
@@ -10,22 +11,60 @@ constexpr u32 kSectorBytes = 32;
 constexpr u32 kBanks = 32;
 constexpr u32 kBankBytes = 4;
 
-/// Puts the different addresses of the lanes at the start of `storage`, in rising order.
-std::span<const u64> distinct(const Row& addresses, LaneMask lanes, u64 unit, Row& storage) {
-  std::size_t count = 0;
-  bool rising = true;
+/// Calls `visit` with each different value of `address >> shift` among the lanes.
+template <class Visit>
+void for_each_distinct(const Row& addresses, LaneMask lanes, u32 shift, Visit visit) {
+  // A hash table with open addressing, at most half full.
+  constexpr u32 kSlots = 64;
+  std::array<u64, kSlots> values;
+  u64 taken = 0;
   for (const int lane : Lanes{lanes}) {
-    const u64 address = addresses[lane] & ~(unit - 1);
-    if (count > 0) {
-      if (address == storage[count - 1]) continue;
-      rising &= address > storage[count - 1];
-    }
-    storage[count++] = address;
+    const u64 value = addresses[lane] >> shift;
+    u32 slot = value * 0x9e3779b97f4a7c15 >> 58;
+    while ((taken >> slot & 1) && values[slot] != value) slot = (slot + 1) % kSlots;
+    if (taken >> slot & 1) continue;
+    taken |= u64{1} << slot;
+    values[slot] = value;
+    visit(value);
   }
-  if (rising) return {storage.data(), count};
-  const auto end = storage.begin() + static_cast<std::ptrdiff_t>(count);
-  std::sort(storage.begin(), end);
-  return {storage.begin(), std::unique(storage.begin(), end)};
+}
+
+/// Idle lanes take the address of the lane before them, so that they add nothing to a count.
+const Row& without_gaps(const Row& addresses, LaneMask lanes, Row& spare) {
+  if (lanes == kAllLanes) return addresses;
+  u64 previous = addresses[first_lane(lanes)];
+  for (int lane = 0; lane < kWarpSize; ++lane)
+    spare[lane] = previous = has_lane(lanes, lane) ? addresses[lane] : previous;
+  return spare;
+}
+
+struct Footprint {
+  u32 addresses = 0, sectors = 0;
+};
+
+Footprint footprint_of(const Row& sparse, LaneMask lanes) {
+  Row spare;
+  const Row& addresses = without_gaps(sparse, lanes, spare);
+  // Mostly the addresses never fall, and then it is enough to count where neighbours differ.
+  u64 falls = 0, repeats = 0, in_same_sector = 0;
+  const auto compare = [&](u64 before, u64 after) {
+    falls |= after - before;
+    repeats += before == after;
+    in_same_sector += (before ^ after) / kSectorBytes == 0;
+  };
+  constexpr std::size_t kWholeVectors = 28;
+  for (std::size_t lane = 0; lane < kWholeVectors; ++lane)
+    compare(addresses[lane], addresses[lane + 1]);
+  for (std::size_t lane = kWholeVectors; lane + 1 < kWarpSize; ++lane)
+    compare(addresses[lane], addresses[lane + 1]);
+  if (static_cast<i64>(falls) >= 0)
+    return {static_cast<u32>(kWarpSize - repeats), static_cast<u32>(kWarpSize - in_same_sector)};
+
+  Footprint footprint;
+  for_each_distinct(addresses, lanes, 0, [&](u64) { ++footprint.addresses; });
+  for_each_distinct(addresses, lanes, std::countr_zero(kSectorBytes),
+                    [&](u64) { ++footprint.sectors; });
+  return footprint;
 }
 
 bool partners_agree(const Row& addresses, LaneMask lanes, int distance) {
@@ -36,15 +75,29 @@ bool partners_agree(const Row& addresses, LaneMask lanes, int distance) {
   return true;
 }
 
+/// Whether all lanes stay within one pass over the banks from the first, as most requests do.
+bool is_within_one_row(const Row& addresses) {
+  const u64 start = addresses[0] / kBankBytes * kBankBytes;
+  return bits_of_any_lane([&](std::size_t lane) { return addresses[lane] - start; }) <
+         u64{kBanks} * kBankBytes;
+}
+
+/// Whether all 32 lanes have banks of their own, as they do in a padded tile.
+bool has_every_bank(const Row& addresses) {
+  u32 banks = 0;
+  for (const u64 address : addresses) banks |= 1U << (address / kBankBytes % kBanks);
+  return banks == ~u32{0};
+}
+
 /// The most different words that these lanes need from any one bank.
 u32 deepest_bank(const Row& addresses, LaneMask lanes, u32 bytes) {
-  Row storage;
   std::array<u8, kBanks> depth{};
   u8 deepest = 0;
   // Wide accesses are aligned, so two that share any bank share their first one.
-  for (const u64 address : distinct(addresses, lanes, std::max(bytes, kBankBytes), storage)) {
-    deepest = std::max(deepest, ++depth[address / kBankBytes % kBanks]);
-  }
+  const u32 shift = std::countr_zero(std::max(bytes, kBankBytes));
+  for_each_distinct(addresses, lanes, shift, [&](u64 unit) {
+    deepest = std::max(deepest, ++depth[(unit << shift) / kBankBytes % kBanks]);
+  });
   return deepest;
 }
 
@@ -53,17 +106,10 @@ u32 deepest_bank(const Row& addresses, LaneMask lanes, u32 bytes) {
 void count_sectors(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes,
                    bool store) {
   Traffic& traffic = store ? counters.global_stores : counters.global_loads;
-  Row storage;
-  const auto wanted = distinct(addresses, lanes, 1, storage);
-  u64 previous = ~u64{0};
-  u32 sectors = 0;
-  for (const u64 address : wanted) {
-    sectors += address / kSectorBytes != previous;
-    previous = address / kSectorBytes;
-  }
+  const auto [wanted, sectors] = footprint_of(addresses, lanes);
   ++traffic.requests;
   traffic.cost += sectors;
-  traffic.ideal_cost += round_up(wanted.size() * bytes, kSectorBytes) / kSectorBytes;
+  traffic.ideal_cost += round_up(u64{wanted} * bytes, kSectorBytes) / kSectorBytes;
   Sample& costliest = counters.costliest[kernelcraft::traffic_index(false, store)];
   if (sectors > costliest.cost) costliest = {sectors, bytes, kWarpSize, lanes, addresses};
 }
@@ -78,11 +124,13 @@ void count_wavefronts(Counters& counters, const Row& addresses, LaneMask lanes, 
       (partners_agree(addresses, lanes, 1) || partners_agree(addresses, lanes, 2))) {
     group *= 2;
   }
+  const bool has_no_conflict =
+      is_within_one_row(addresses) || (lanes == kAllLanes && has_every_bank(addresses));
   u32 wavefronts = 0;
   for (u32 first = 0; first < kWarpSize; first += group) {
     const auto members = static_cast<LaneMask>(lanes & low_bits(group) << first);
     if (members == 0) continue;
-    wavefronts += deepest_bank(addresses, members, bytes);
+    wavefronts += has_no_conflict ? 1 : deepest_bank(addresses, members, bytes);
     ++traffic.ideal_cost;
   }
   ++traffic.requests;
@@ -99,9 +147,8 @@ void count_contiguous(Traffic& traffic, u64 bytes) {
 }
 
 void count_constant_load(Counters& counters, const Row& addresses, LaneMask lanes) {
-  Row storage;
   ++counters.constant_loads;
-  counters.constant_addresses += distinct(addresses, lanes, 1, storage).size();
+  counters.constant_addresses += footprint_of(addresses, lanes).addresses;
 }
 
 }  // namespace sim

@@ -12,6 +12,7 @@ struct Sample {
   u32 lanes_together = 0;  ///< How many neighbouring lanes can be served at once.
   LaneMask lanes = 0;
   Row addresses{};
+  u64 chunk = ~u64{0};  ///< Tells which of the workers' samples came first.
 };
 
 using kernelcraft::Traffic;

@@ -53,10 +53,14 @@ Runtime::Runtime()
       device(settings.capability.value_or(75), settings.seed),
       registry(device, settings.capability),
       streams(device, page_watch) {
-  for (Observer* observer : std::initializer_list<Observer*>{&register_checker, &work_counter,
-                                                             &race_checker, &host_race_checker}) {
-    device.observers.attach(*observer);
+  device.checks_only_bounds = device.memory.starts_defined = settings.is_fast;
+  if (!settings.is_fast) {
+    for (Observer* observer : std::initializer_list<Observer*>{&register_checker, &work_counter,
+                                                               &race_checker, &host_race_checker}) {
+      device.observers.attach(*observer);
+    }
   }
+  if (settings.shows_progress) device.observers.attach(progress);
   host_race_checker.site_of = [this](const void* next_instruction) {
     return device.report.site_id(HostStack::of_call(next_instruction).line());
   };
@@ -66,7 +70,8 @@ Runtime::Runtime()
   keep_working_after_fork();
   if (settings.multiprocessors)
     device.model.multiprocessors = static_cast<int>(*settings.multiprocessors);
-  device.max_block_steps = settings.max_block_steps.value_or(device.max_block_steps);
+  device.max_block_steps = settings.max_block_steps;
+  device.cores = static_cast<u32>(settings.cores);
 }
 
 /// A copy of the process has none of its other threads, so none may hold the lock at that moment.
@@ -106,7 +111,8 @@ cudaError_t Runtime::call(const std::function<void(Runtime&)>& body, bool despit
   }
   ++calls_;
   FailedCalls::note_return();
-  if (device.scheduler.unfinished() > kMaxQueued) device.scheduler.run(kPatience);
+  if (device.scheduler.unfinished() > kMaxQueued) device.scheduler.run(kPatience, nullptr, true);
+  progress.pause();
   if (!device.scheduler.idle() && !runs_in_background_ &&
       (has_callbacks || device.memory.is_shared_with_host())) {
     runs_in_background_ = true;
@@ -141,17 +147,18 @@ void Runtime::run_in_background() {
     page_watch.suspend();
     device.scheduler.run(kPatience / 16);
     page_watch.resume();
+    progress.pause();
     started = true;
     if (device.report.has_unread()) publish();
   }
   runs_in_background_ = false;
 }
 
-void Runtime::finish(const TaskPtr& task) {
+void Runtime::finish(const TaskPtr& task, bool is_observed) {
   auto last_change = std::chrono::steady_clock::now();
   for (u64 waited = 0;;) {
     const u64 changes = device.changes;
-    device.scheduler.run(kPatience, task);
+    device.scheduler.run(kPatience, task, is_observed);
     if (device.scheduler.idle() || (task && task->complete)) return;
     const auto now = std::chrono::steady_clock::now();
     if (device.changes != changes) {
@@ -169,7 +176,8 @@ void Runtime::finish(const TaskPtr& task) {
 }
 
 void Runtime::wait(const TaskPtr& task) {
-  if (task) finish(task);
+  if (task) finish(task, true);
+  progress.pause();
   // From here on the host could read what the blocks that were left out should have written.
   if (device.ration && device.ration->sampled_grids > 0 && device.memory.is_shared_with_host()) {
     device.ration->give_up();

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 
+#include "sim/observers/progress.hpp"
 #include "sim/observers/race_checker.hpp"
 #include "sim/observers/register_checker.hpp"
 #include "sim/observers/sample_log.hpp"
@@ -36,7 +37,7 @@ class Runtime {
     streams.enqueue(streams.at(stream), std::move(work));
   }
   /// Blocks until the task is complete or, given null, until all are.
-  void finish(const TaskPtr& task);
+  void finish(const TaskPtr& task, bool is_observed = false);
   /// The same for one task, as the program sees it. Throws ApiError if a kernel has faulted.
   void wait(const TaskPtr& task);
   /// Runs what the task needs, as far as that goes without waiting for the host.
@@ -59,6 +60,7 @@ class Runtime {
   HostRaceChecker host_race_checker{device};
   StreamChecker stream_checker{device};
   SampleLog sample_log{device};
+  Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
   FailedCalls failed_calls{device.report};
   MissingWaits missing_waits{device};

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 namespace sim {
 namespace {
@@ -31,6 +32,19 @@ std::string path(const char* name) {
   return failure ? value : absolute.string();
 }
 
+#ifdef SIM_NEEDS_AVX2
+/// A build folder may be shared between machines. This runs before any vector instruction does.
+[[gnu::constructor(101)]] void require_processor() {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2")) return;
+  std::fputs(
+      "The simulator was built for a processor with AVX2, which this one lacks. Delete the build "
+      "folder, and run the command again on this machine.\n",
+      stderr);
+  std::_Exit(2);
+}
+#endif
+
 }  // namespace
 
 Settings Settings::from_environment() {
@@ -38,6 +52,10 @@ Settings Settings::from_environment() {
   settings.seed =
       number("KERNELCRAFT_SIM_SEED", 0, ~u64{0}, "a whole number below 2^64").value_or(0);
   settings.multiprocessors = number("KERNELCRAFT_SIM_SMS", 1, 256, "a whole number from 1 to 256");
+  settings.cores = number("KERNELCRAFT_SIM_CORES", 1, 1024, "a whole number from 1 to 1024")
+                       .value_or(std::max(1U, std::thread::hardware_concurrency()));
+  settings.is_fast = number("KERNELCRAFT_SIM_FAST", 0, 1, "0 or 1") == 1;
+  settings.shows_progress = number("KERNELCRAFT_SIM_PROGRESS", 0, 1, "0 or 1") == 1;
   settings.max_block_steps =
       number("KERNELCRAFT_SIM_MAX_STEPS", 1, ~u64{0}, "a positive whole number");
   if (const auto value = number("KERNELCRAFT_SIM_CC", 50, 129,

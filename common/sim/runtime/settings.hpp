@@ -13,6 +13,8 @@ struct Settings {
   static Settings from_environment();
 
   u64 seed = 0;
+  u64 cores = 1;
+  bool is_fast = false, shows_progress = false;
   std::optional<int> capability;
   std::optional<u64> multiprocessors;
   std::optional<u64> max_block_steps;
