@@ -84,6 +84,7 @@ struct Variable {
 /// A pair of braces. Inline assembly relies on these to repeat names.
 struct Scope {
   int parent = -1;
+  bool is_inlined = false;  ///< It comes from another function. See wrappers.hpp.
   std::unordered_map<std::string_view, u32> variables;  ///< Into Function::variables.
   std::unordered_map<std::string_view, u32> labels;     ///< Into Function::statements.
   std::unordered_map<std::string_view, std::vector<std::string_view>> branch_tables;

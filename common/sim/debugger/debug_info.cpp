@@ -19,6 +19,7 @@ Writers writers_of_registers(const ptx::Function& function) {
   Writers writers;
   for (u32 index = 0; index < function.statements.size(); ++index) {
     const std::vector<ptx::Operand>& operands = function.statements[index].operands;
+    if (function.scopes[function.statements[index].scope].is_inlined) continue;
     if (operands.empty() || operands[0].kind == ptx::Operand::Kind::Address) continue;
     writers.emplace(operands[0].name, index);
     for (const ptx::Operand& item : operands[0].items) writers.emplace(item.name, index);

@@ -7,6 +7,7 @@ debugger_code = static_library(
   'breakpoint_commands.cpp',
   'commands.cpp',
   'console.cpp',
+  'constants.cpp',
   'data_commands.cpp',
   'data_type.cpp',
   'debug_info.cpp',

@@ -11,6 +11,7 @@ class Assembler {
   explicit Assembler(const ptx::Unit& unit) {
     for (std::size_t index = 0; index < unit.functions.size(); ++index) {
       for (const ptx::Scope& scope : unit.functions[index].scopes) {
+        if (scope.is_inlined) continue;
         for (const auto& [label, statement] : scope.labels)
           addresses_[label] = CodeAddress::of(index, statement);
       }

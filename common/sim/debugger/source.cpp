@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "sim/debugger/words.hpp"
+#include "sim/decode/source_map.hpp"
 
 namespace sim::debug {
 namespace {
@@ -68,7 +69,7 @@ void read_sources(const std::string& nvcc_folder, const std::string& name) {
     std::ostringstream contents;
     contents << std::ifstream(entry.path()).rdbuf();
     const std::string ptx = contents.str();
-    debug_info_of(ptx::parse(ptx));
+    debug_info_of(parse_for_running(ptx));
   }
 }
 
@@ -94,6 +95,20 @@ std::string without_folder(std::string message) {
   for (std::size_t at = 0; (at = message.find(program().folder + "/", at)) != std::string::npos;)
     message.erase(at, message.rfind('/', message.find(':', at)) + 1 - at);
   return message;
+}
+
+std::set<std::string> users_files() {
+  std::set<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(program().folder)) {
+    if (!entry.path().string().ends_with(".cpp1.ii")) continue;
+    std::ifstream preprocessed(entry.path());
+    // The user's files are reached from the folder, and so have relative paths: # 1 "sum.cu"
+    for (std::string line; std::getline(preprocessed, line);) {
+      if (line.starts_with("# 1 \"") && line[5] != '/')
+        paths.insert(text(program().folder, "/", line.substr(5, line.rfind('"') - 5)));
+    }
+  }
+  return paths;
 }
 
 const std::vector<std::string>& lines_of(const std::string& path) {

@@ -1,6 +1,8 @@
 // The user's files and functions, as far as kernels were made of them.
 #pragma once
 
+#include <set>
+
 #include "sim/debugger/debug_info.hpp"
 
 namespace sim::debug {
@@ -18,6 +20,8 @@ std::string place_of(SourceLine line);
 /// Without the folder that the files were compiled in.
 std::string without_folder(std::string message);
 
+/// All that nvcc has read for device code, other than those of the toolkit and the system.
+std::set<std::string> users_files();
 const std::vector<std::string>& lines_of(const std::string& path);
 /// The number and the text.
 std::string listed(SourceLine line);

@@ -8,15 +8,17 @@ namespace sim::debug {
 namespace {
 
 constexpr u64 kLargestRememberedBytes = 1 << 16;
+constexpr int kMostConstants = 50;
 
 [[noreturn]] void reject_unknown_name(const std::string& name, const StackFrame& frame) {
   std::set<std::string> known;
   for (const SourceScope* scope : frame.scopes) {
     for (const SourceVariable& variable : scope->variables) known.insert(variable.name);
   }
-  reject("There is no variable \"", name, "\" here. In ", frame.function,
-         " there are: ", listing(known),
-         ".\nnvcc keeps no record of macros, of constants outside functions, or of some bools.");
+  reject(
+      "There is no variable \"", name, "\" here. In ", frame.function,
+      " there are: ", listing(known),
+      ".\nnvcc keeps no record of template parameters, or of a bool that only names a comparison.");
 }
 
 }  // namespace
@@ -57,12 +59,27 @@ Value View::look_up(const std::string& name, Thread thread, const StackFrame* fr
   }
   if (!frame) frame = &this->frame();
   if (auto value = inspector.look_up(thread, *frame, name)) return *value;
+  if (const auto constant = find_constant(name)) return value_of_constant(*constant, thread, frame);
   reject_unknown_name(name, *frame);
+}
+
+Value View::value_of_constant(const Constant& constant, Thread thread, const StackFrame* frame) {
+  // Macros may name each other in a circle.
+  if (++constants_used_ > kMostConstants)
+    reject("That takes more than ", kMostConstants, " macros and constants.");
+  // A constant cannot mean a local variable, but a macro can.
+  const StackFrame outside{frame->call, frame->level, frame->function};
+  const Value value = debug::evaluate(
+      parse_expression(constant.expression), inspector.memory, [&](const std::string& name) {
+        return look_up(name, thread, constant.type ? &outside : frame);
+      });
+  return constant.type ? converted(operand_from(value, inspector.memory), *constant.type) : value;
 }
 
 Value View::evaluate(const Expression& expression) { return evaluate(expression, focus_, nullptr); }
 
 Value View::evaluate(const Expression& expression, Thread thread, const StackFrame* frame) {
+  constants_used_ = 0;
   return debug::evaluate(expression, inspector.memory,
                          [&](const std::string& name) { return look_up(name, thread, frame); });
 }

@@ -1,6 +1,7 @@
 // The thread and the frame that the user is looking at.
 #pragma once
 
+#include "sim/debugger/constants.hpp"
 #include "sim/debugger/expression.hpp"
 #include "sim/debugger/format.hpp"
 #include "sim/debugger/inspector.hpp"
@@ -44,8 +45,10 @@ class View {
 
  private:
   Value look_up(const std::string& name, Thread thread, const StackFrame* frame);
+  Value value_of_constant(const Constant& constant, Thread thread, const StackFrame* frame);
 
   Thread focus_;
+  int constants_used_ = 0;
   std::vector<StackFrame> stack_;
   std::size_t selected_ = 0;
   std::vector<Value> remembered_;

@@ -4,6 +4,7 @@
 
 #include "ptx/text.hpp"
 #include "sim/decode/kernel_builder.hpp"
+#include "sim/decode/source_map.hpp"
 
 namespace sim {
 namespace {
@@ -17,7 +18,7 @@ constexpr u64 kFunctionSpacing = 16;
 Module::Module(const std::vector<std::string_view>& texts, std::string_view cubin,
                GlobalMemory& memory, Report& report, InstructionSet instruction_set)
     : memory_(memory), report_(report), instruction_set_(instruction_set), cubin_(cubin) {
-  for (const std::string_view text : texts) units_.push_back(ptx::parse(text));
+  for (const std::string_view text : texts) units_.push_back(parse_for_running(text));
   try {
     for (const ptx::Unit& unit : units_) {
       for (const ptx::Function& function : unit.functions) {

@@ -24,6 +24,7 @@ std::string spelling(const ptx::Statement& statement) {
 void RoutineBuilder::build() {
   routine_.name = function_.name;
   lay_out_frame();
+  attribution_ = attribute_by_name(function_);
   const auto attributions = attribute_locations(function_, unit_, kernel_.report());
   std::vector<u32> first_instruction;  // Of each statement.
   for (const ptx::Statement& statement : function_.statements) {
@@ -41,12 +42,15 @@ void RoutineBuilder::build() {
   }
   rank_instructions(routine_);
   merge_shared_accesses(routine_, kernel_.kernel());
+  if (unit_.is_debuggable) {
+    analyse_unoptimised(routine_, kernel_.kernel());
+    return keep_origin(std::move(first_instruction));
+  }
   classify_communication(routine_, kernel_.kernel());
   mark_straight_instructions(routine_);
   mark_struct_copies(routine_);
   find_unset_registers(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
-  if (unit_.is_debuggable) keep_origin(std::move(first_instruction));
 }
 
 void RoutineBuilder::keep_origin(std::vector<u32> first_instruction) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ptx/wrappers.hpp"
+
 namespace sim {
 namespace {
 
@@ -30,6 +32,22 @@ bool has_wrappers(std::string_view path) { return path.ends_with("_intrinsics.cu
 }  // namespace
 
 bool is_users_file(std::string_view path) { return !is_toolkit(path) && !has_wrappers(path); }
+
+ptx::Unit parse_for_running(std::string_view text) {
+  ptx::Unit unit = ptx::parse(text);
+  // A library's own functions stay, since its lines are held to other rules.
+  if (unit.is_debuggable)
+    inline_wrappers(
+        unit, [](std::string_view path) { return !is_users_file(path) && !is_library(path); });
+  return unit;
+}
+
+Attribution attribute_by_name(const ptx::Function& function) {
+  const bool in_library =
+      std::ranges::any_of(std::array{"_ZN3cub", "_ZN6thrust", "_ZN18cooperative_groups"},
+                          [&](const char* start) { return function.name.starts_with(start); });
+  return {.in_library = in_library && !function.is_kernel};
+}
 
 std::vector<Attribution> attribute_locations(const ptx::Function& function, const ptx::Unit& unit,
                                              Report& report) {

@@ -45,6 +45,9 @@ void mark_struct_copies(Routine& routine);
 /// Describes the loads whose value goes into one comparison and nowhere else. See tested_load.hpp.
 void mark_tested_loads(Routine& routine, const Kernel& kernel);
 
+/// The last three passes, for code that was compiled with -G.
+void analyse_unoptimised(Routine& routine, Kernel& kernel);
+
 /// The opcode and the Instruction::detail of each of Routine::unset_registers.
 inline constexpr std::string_view kUnsetOpcode = "unset";
 struct UnsetRegister {

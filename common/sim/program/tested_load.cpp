@@ -79,8 +79,10 @@ class Finder {
         recipe.steps.push_back(
             {step.memory.offset, step.type, step.memory.space == Space::Parameter});
         recipe.start = step.memory.base;
-      } else if (step.opcode == "add" && !step.type.pair && is_constant(step.in[1])) {
-        recipe.steps.push_back({kernel_.constants[step.in[1] & ~kConstantSlot][0]});
+      } else if ((step.opcode == "add" || step.opcode == "sub") && !step.type.pair &&
+                 is_constant(step.in[1])) {
+        const u64 amount = kernel_.constants[step.in[1] & ~kConstantSlot][0];
+        recipe.steps.push_back({step.opcode == "add" ? amount : -amount});
         recipe.start = step.in[0];
       } else if (step.in.size() == 1 &&
                  (step.opcode == "mov" || step.opcode == "cvta" || narrows)) {

@@ -10,3 +10,8 @@ __device__ inline void store(float* to, unsigned index) {
   const auto number = static_cast<float>(index);
   to[index] = number;
 }
+
+constexpr unsigned kRows = 4;
+constexpr float kShare = kRows / 3;  // NOLINT(bugprone-integer-division)
+#define NEIGHBOUR (i + kRows)
+#define CIRCLE CIRCLE

@@ -81,6 +81,25 @@ __global__ void endless(unsigned* counter) {
   for (unsigned round = 0; *counter != ~0U; ++round) *counter = round % 1000;
 }
 
+struct Padded {
+  char tag;
+  double value;
+};
+
+// The simulator accepts each of these in optimised code, and must not object to them with -G.
+__global__ void accepted(int* words, Padded* items) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i > words[i % 2]) atomicMax(&words[i % 2], i);
+  for (int old = words[2], assumed = old + 1; old != assumed;) {
+    assumed = old;
+    old = atomicCAS(&words[2], assumed, assumed + 1);
+  }
+  if (words[3 + i % 2] == 0) words[3 + i % 2] = 1;
+  items[i].tag = 'a';
+  items[i].value = __shfl_xor_sync(~0U, i, 1);
+  items[64 + i] = items[i];
+}
+
 int main(int argc, char**) {
   float host[80];
   for (int i = 0; i < 80; ++i) host[i] = 0.5F * static_cast<float>(i);
@@ -95,6 +114,10 @@ int main(int argc, char**) {
     endless<<<1, 1>>>(reinterpret_cast<unsigned*>(in));
     return cudaDeviceSynchronize();
   }
+  Padded* items = nullptr;
+  cudaMalloc(&items, 128 * sizeof(Padded));
+  cudaMemset(cells, 0, 5 * sizeof(int));
+  accepted<<<2, 32>>>(cells, items);
   values<<<2, 40>>>({{9}, {2, 3}, {-4, 5}, 6, -3, in + 8}, in, out, 'k');
   tiles<<<1, dim3(16, 4), 4 * sizeof(int)>>>(cells);
   racing<<<1, 32>>>(cells);
