@@ -42,6 +42,7 @@ void RoutineBuilder::build() {
   }
   rank_instructions(routine_);
   merge_shared_accesses(routine_, kernel_.kernel());
+  find_unset_registers(routine_);
   if (unit_.is_debuggable) {
     analyse_unoptimised(routine_, kernel_.kernel());
     return keep_origin(std::move(first_instruction));
@@ -49,7 +50,6 @@ void RoutineBuilder::build() {
   classify_communication(routine_, kernel_.kernel());
   mark_straight_instructions(routine_);
   mark_struct_copies(routine_);
-  find_unset_registers(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
 }
 
