@@ -123,6 +123,19 @@ std::vector<Check> call_referee(const Course& course, const Exercise& exercise,
       run_process(course, exercise, answer, judging, plan, folder.path(), transcript, unused));
 }
 
+// The compiler folds such a variable away, so that its warning is the only trace.
+void blame_unset_variable(const Answer& answer, Result& result) {
+  const std::vector<std::string_view> lines = split_lines(answer.compilation.diagnostics);
+  const auto warning = std::ranges::find_if(
+      lines, [](std::string_view line) { return contains(line, "before its value is set"); });
+  for (Check& check : result.checks) {
+    if (warning == lines.end() || check.kind != Kind::correctness || check.status != Status::failed)
+      continue;
+    if (contains(check.message, "unset-variable")) continue;
+    check.message += fmt::format("\nMend first what the compiler warns of: {}", *warning);
+  }
+}
+
 }  // namespace
 
 // 32 bits: short to type, and exact in every JSON reader.
@@ -175,6 +188,7 @@ TestRun run_test(const Course& course, const Exercise& exercise, const Answer& a
     }
   }
   std::ranges::stable_sort(result.checks, {}, &Check::kind);
+  blame_unset_variable(answer, result);
   const Check* failure = result.first_failure();
   if (const auto call = failure != nullptr ? transcript.call_behind(*failure) : std::nullopt) {
     result.failed_call = call->first;

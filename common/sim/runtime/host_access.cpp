@@ -7,7 +7,7 @@
 namespace sim {
 namespace {
 
-struct sigaction previous_action;
+struct sigaction previous_action, previous_trap_action;
 
 void report_fault(Device& device, u64 address, const void* context) {
   const GlobalMemory& memory = device.memory;
@@ -55,15 +55,27 @@ void on_segmentation_fault(int, siginfo_t* info, void* context) {
   if (!is_fault) raise(SIGSEGV);
 }
 
+void on_trap(int, siginfo_t*, void* context) {
+  if (Runtime::instance().page_watch.end_step(context)) return;
+  sigaction(SIGTRAP, &previous_trap_action, nullptr);
+  previous_trap_action = {};
+  raise(SIGTRAP);
+}
+
+void handle(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction& previous) {
+  struct sigaction action{};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  struct sigaction replaced{};
+  sigaction(signal, &action, &replaced);
+  if (replaced.sa_sigaction != handler) previous = replaced;
+}
+
 }  // namespace
 
 void watch_for_host_access() {
-  struct sigaction action{};
-  action.sa_sigaction = on_segmentation_fault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  struct sigaction replaced{};
-  sigaction(SIGSEGV, &action, &replaced);
-  if (replaced.sa_sigaction != on_segmentation_fault) previous_action = replaced;
+  handle(SIGSEGV, on_segmentation_fault, previous_action);
+  handle(SIGTRAP, on_trap, previous_trap_action);
 }
 
 }  // namespace sim

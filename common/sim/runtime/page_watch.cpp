@@ -1,6 +1,7 @@
 #include "sim/runtime/page_watch.hpp"
 
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,7 +17,26 @@ constexpr u64 kPage = Region::kPageBytes;
 // Each page whose protection differs from its neighbours' is a mapping, and a process has 65,530.
 constexpr std::size_t kMostTouches = 8192;
 
+// Each takes two signals. These many, in all and on one page, go unnoticed.
+constexpr u32 kMostSteps = 8192;
+constexpr std::size_t kMostStepsOnPage = 1024;
+
 std::atomic<PageWatch*> protecting = nullptr;
+/// The page that this thread may read for one instruction.
+thread_local u64 stepping_on = 0;
+thread_local bool prepares_system_call = false;
+
+/// Has the processor raise SIGTRAP after each instruction. False if it cannot.
+bool set_stepping([[maybe_unused]] void* context, [[maybe_unused]] bool is_on) {
+#ifdef __x86_64__
+  constexpr greg_t kTrapFlag = 0x100;
+  greg_t& flags = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL];
+  flags = is_on ? flags | kTrapFlag : flags & ~kTrapFlag;
+  return true;
+#else
+  return false;
+#endif
+}
 
 void protect(u64 begin, u64 end, int access) {
   mprotect(reinterpret_cast<void*>(begin), end - begin, access);
@@ -80,7 +100,7 @@ void PageWatch::suspend() {
   protecting = nullptr;
   for (const Pages pages : protected_) protect(pages.begin, pages.end, PROT_READ | PROT_WRITE);
   for (const auto& [page, touch] : std::exchange(touches_, {})) {
-    checker_.note({touch.address, 1, false, touch.reader});
+    for (const HostAccess& read : touch.reads) checker_.note(read);
     if (touch.before) report_writes(page, touch);
   }
   if (std::exchange(saw_plain_update_, false)) checker_.report_plain_update();
@@ -113,7 +133,7 @@ void PageWatch::resume() {
   for (const Pages pages : protected_) protect(pages.begin, pages.end, PROT_NONE);
 }
 
-bool PageWatch::let_through(u64 address, const void* context) {
+bool PageWatch::let_through(u64 address, void* context) {
   const std::lock_guard lock(mutex_);
   const auto holds = [&](Pages pages) { return pages.begin <= address && address < pages.end; };
   const auto found = std::ranges::find_if(protected_, holds);
@@ -128,9 +148,17 @@ bool PageWatch::let_through(u64 address, const void* context) {
   // The page is made readable first. An access that faults again is a write.
   const u64 page = address / kPage * kPage;
   const u8* const code = faulting_instruction(context);
-  const auto [entry, is_first] = touches_.try_emplace(page, Touch{address, nullptr, code + 1});
-  Touch& touch = entry->second;
-  if (!is_first && !touch.before) {
+  Touch& touch = touches_[page];
+  const bool is_first = !std::exchange(touch.is_readable, true);
+  if (is_first) {
+    touch.reads.push_back({address, 1, false, code + 1});
+    const bool may_step = steps_taken_ < kMostSteps && touch.reads.size() < kMostStepsOnPage &&
+                          stepping_on == 0 && !prepares_system_call && contended_.bytes == 0;
+    if (may_step && set_stepping(context, true)) {
+      stepping_on = page;
+      ++steps_taken_;
+    }
+  } else if (!touch.before) {
     touch.writer = code + 1;
     touch.before = std::make_unique<std::array<u8, kPage>>();
     std::memcpy(touch.before->data(), reinterpret_cast<const void*>(page), kPage);
@@ -141,6 +169,19 @@ bool PageWatch::let_through(u64 address, const void* context) {
   return true;
 }
 
+bool PageWatch::end_step(void* context) {
+  const u64 page = std::exchange(stepping_on, 0);
+  if (page == 0) return false;
+  set_stepping(context, false);
+  const std::lock_guard lock(mutex_);
+  const auto touch = touches_.find(page);
+  if (protecting == this && touch != touches_.end() && !touch->second.before) {
+    touch->second.is_readable = false;
+    protect(page, page + kPage, PROT_NONE);
+  }
+  return true;
+}
+
 void PageWatch::touch_for_system_call(const void* start, std::size_t bytes, bool writes) {
   PageWatch* const watch = protecting;
   if (!watch) return;
@@ -148,6 +189,8 @@ void PageWatch::touch_for_system_call(const void* start, std::size_t bytes, bool
   const std::vector<Pages> all = watch->protected_;
   lock.unlock();
   const u64 begin = address_of(start), end = begin + bytes;
+  prepares_system_call = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   for (const Pages pages : all) {
     for (u64 at = std::max(begin, pages.begin); at < std::min(end, pages.end);
          at = (at / kPage + 1) * kPage) {
@@ -156,6 +199,8 @@ void PageWatch::touch_for_system_call(const void* start, std::size_t bytes, bool
       if (writes) *byte = value;
     }
   }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  prepares_system_call = false;
 }
 
 }  // namespace sim

@@ -1,7 +1,8 @@
 // Sees what host code does to managed and pinned memory while work that may use it is queued.
 //
 // Between calls of the runtime those pages are protected. The first access to each tells its
-// address, and comparing the page with a copy tells all that was written.
+// address, and comparing the page with a copy tells all that was written. To see further reads, the
+// page is protected again after each instruction, for as long as a budget lasts.
 #pragma once
 
 #include <map>
@@ -27,7 +28,9 @@ class PageWatch {
   void resume();
 
   /// From the handler of SIGSEGV. False if the address is none of these.
-  bool let_through(u64 address, const void* context);
+  bool let_through(u64 address, void* context);
+  /// From the handler of SIGTRAP. False if this thread was not let through for one instruction.
+  bool end_step(void* context);
   /// A system call would fail on a protected page, where a load or a store only pauses.
   static void touch_for_system_call(const void* start, std::size_t bytes, bool writes);
 
@@ -38,9 +41,10 @@ class PageWatch {
     auto operator<=>(const Pages&) const = default;
   };
   struct Touch {
-    u64 address;
+    std::vector<HostAccess> reads;
+    bool is_readable = false;
     std::unique_ptr<std::array<u8, Region::kPageBytes>> before;  ///< Null until it is written.
-    const void *reader, *writer = nullptr;                       ///< See HostAccess::code.
+    const void* writer = nullptr;                                ///< See HostAccess::code.
   };
 
   void add_region(const TaskPtr& task, u64 address, u64 bytes);
@@ -55,6 +59,7 @@ class PageWatch {
   std::mutex mutex_;  ///< For the rest, which any thread's fault may use.
   std::vector<Pages> protected_;
   std::map<u64, Touch> touches_;  ///< By page.
+  u32 steps_taken_ = 0;
   bool saw_plain_update_ = false;
 };
 

@@ -237,8 +237,20 @@ SCENARIO(kernel_never_awaited) {
 SCENARIO(managed_memory_read_too_soon) {
   int* values = nullptr;
   cudaMallocManaged(&values, sizeof host);
-  ramp<<<1, 32>>>(values);
-  host[0] = *static_cast<volatile int*>(values + 4);  // @managed_memory_read_too_soon
+  ramp<<<1, 32>>>(values + 32);
+  const volatile int* results = values;
+  host[0] = results[0];   // The kernel leaves this one alone, though it is on the same page.
+  host[1] = results[36];  // @managed_memory_read_too_soon
+}
+SCENARIO(managed_memory_shared_fairly) {
+  int* values = nullptr;
+  cudaMallocManaged(&values, sizeof host);
+  ramp<<<1, 32>>>(values + 32);
+  volatile int* own = values;
+  for (int index = 0; index < 32; ++index) host[index] = own[index];
+  own[5] = 7;
+  cudaDeviceSynchronize();
+  EXPECT(values[5] == 7 && values[63] == 31);
 }
 
 cudaStream_t non_blocking_stream() {
