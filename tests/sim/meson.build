@@ -20,7 +20,7 @@ sim_test_builds = [
   ['ordering-90', 'programs/ordering.cu', '90', ['--keep', '--keep-dir', meson.current_build_dir()]],
   ['nested', 'programs/nested.cu', '75', ['-rdc=true']],
   ['host_mistakes-90', 'programs/host_mistakes.cu', '90', ['-O3', '-Xcompiler=-gdwarf-4,-g1,-fno-optimize-sibling-calls']],
-  ['kernel_mistakes-90', 'programs/kernel_mistakes.cu', '90', ['--diag-suppress=224,549', '--keep', '--keep-dir', meson.current_build_dir()]],
+  ['kernel_mistakes-90', 'programs/kernel_mistakes.cu', '90', ['--diag-suppress=181,224,549', '--keep', '--keep-dir', meson.current_build_dir()]],
   ['module-1.so', 'programs/module.cu', '75', ['-DSTEP=1', '-shared', '-Xcompiler', '-fPIC']],
   ['module-2.so', 'programs/module.cu', '75', ['-DSTEP=2', '-shared', '-Xcompiler', '-fPIC', '-rdc=true']],
   ['hopper-90', 'differential/hopper.cu', '90', ['-Xptxas', '--disable-warnings']],

@@ -30,15 +30,21 @@ class Formatter {
   }
 
  private:
-  [[noreturn]] void fail_for_lack() const {
-    call_.warp.fail(FindingKind::OutOfBounds, call_.lane,
-                    text("printf has no argument", arguments_ == 0 ? "" : " of that size",
-                         " for the ", format_.substr(start_, at_ - start_), " that is conversion ",
-                         used_, " of its format."),
-                    arguments_ == 0
-                        ? "Add the missing argument, or write %% for a percent sign."
-                        : "Add the missing argument, or make the conversions fit the types: %d for "
-                          "an int, %f for a float or a double, and %llu for a size_t.");
+  /// A GPU prints garbage in its place, and goes on.
+  void report_lack() const {
+    call_.warp.device.report.add(
+        {FindingKind::OutOfBounds,
+         text("printf has no argument", arguments_ == 0 ? "" : " of that size", " for the ",
+              format_.substr(start_, at_ - start_), " that is conversion ", used_,
+              " of its format."),
+         call_.warp.witness(call_.lane),
+         {},
+         arguments_ == 0
+             ? "Add the missing argument, or write %% for a percent sign."
+             : "Add the missing argument, or make the conversions fit the types: %d for an "
+               "int, %f for a float or a double, and %llu for a size_t."});
+    // With no arguments at all, it reads through a null pointer.
+    if (arguments_ == 0) throw KernelAborted{FindingKind::OutOfBounds};
   }
 
   template <class T>
@@ -46,15 +52,21 @@ class Formatter {
     offset_ = round_up(offset_, sizeof(T)) + sizeof(T);
     ++used_;
     Warp& warp = call_.warp;
-    const u64 local = arguments_ + offset_ - Window::start(Space::Local, warp, call_.lane);
+    const u64 end = arguments_ + offset_ - Window::start(Space::Local, warp, call_.lane);
     const bool is_on_stack = Window::space_of(arguments_) == Space::Local;
-    if (arguments_ == 0 || (is_on_stack && local > warp.frame->local_end())) fail_for_lack();
+    if (arguments_ == 0 || (is_on_stack && end > warp.frame->local_end())) {
+      report_lack();
+      return {};
+    }
     const Span span =
         resolve_pointer(warp, call_.lane, arguments_ + offset_ - sizeof(T), sizeof(T));
-    if (const u8* state = &span.region->state[span.offset]; *state == 0) {
-      const auto stored = warp.block.stored_undefined.find(state);
-      if (stored != warp.block.stored_undefined.end())
-        report_undefined(warp, *stored->second, call_.lane, "is printed");
+    const u8* const state = &span.region->state[span.offset];
+    const auto stored = warp.block.stored_undefined.find(state);
+    if (*state == 0 && stored != warp.block.stored_undefined.end()) {
+      report_undefined(warp, *stored->second, call_.lane, "is printed");
+    } else if (state[sizeof(T) - 1] == 0) {
+      report_lack();
+      return {};
     }
     return read_as<T>(span.data());
   }
@@ -119,7 +131,9 @@ class Formatter {
 u64 device_printf(const Call& call) {
   if (call.argument(0) == 0) return ~u64{0};
   Device& device = call.warp.device;
-  const u64 used = Formatter(call).print(device.printed);
+  std::string line;
+  const u64 used = Formatter(call).print(line);
+  device.printed += line;
   if (device.printed.size() > device.limits.printf_bytes) device.flush_printed();
   return used;
 }

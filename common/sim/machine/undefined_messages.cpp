@@ -42,7 +42,11 @@ bool only_copies_a_member(const Warp& warp, const Instruction& origin) {
   const Instruction& store = *warp.current;
   if (store.opcode != "st" || warp.frame->undefined_lanes(store.memory.base) != 0) return false;
   const auto* unset = std::any_cast<UnsetRegister>(&origin.detail);
-  if (!unset) return std::ranges::find_first_of(origin.out, store.in) != origin.out.end();
+  if (!unset) {
+    // memcpy may load words and store bytes, or the reverse.
+    const bool is_repacked = origin.site == store.site && origin.type.bytes != store.type.bytes;
+    return is_repacked || std::ranges::find_first_of(origin.out, store.in) != origin.out.end();
+  }
   return unset->is_only_copied &&
          std::ranges::any_of(warp.frame->routine->code, [&](const Instruction& other) {
            return other.opcode == "st" && other.memory.base == store.memory.base &&

@@ -14,7 +14,7 @@ constexpr const char* kLaunchCure =
     "The kernel did not run. Check what cudaGetLastError() returns after each launch, since "
     "cudaDeviceSynchronize() does not report one that was refused.";
 
-/// Of this thread: how many API functions have returned since one failed that has a result.
+// Of this thread: how many API functions have returned since one failed, and who called that one.
 thread_local u64 returns_since_failure = 0;
 thread_local const void* last_failed_caller = nullptr;
 
@@ -30,7 +30,7 @@ const char* spelling_of(cudaError_t code, const std::string& function) {
 FailedCalls::Caller& FailedCalls::caller_at(const HostStack& stack, bool has_result) {
   if (!callers_.contains(stack)) {
     callers_.emplace(stack, Caller{stack.api_function(), report_.site_id(stack.line()),
-                                   has_result && stack.reads_result()});
+                                   has_result && stack.reads_result(), stack.is_from_library()});
     has_news_ = true;
   }
   return callers_.at(stack);
@@ -57,7 +57,7 @@ void FailedCalls::add(const ApiError& error) {
   const bool is_known = std::ranges::any_of(unread_, [&](const Unread& each) {
     return each.caller == &caller && each.code == error.code;
   });
-  if (caller.reads_result || is_known || unread_.size() >= kMostUnread) return;
+  if (caller.reads_result || caller.is_library || is_known || unread_.size() >= kMostUnread) return;
   unread_.push_back({&caller,
                      error.code,
                      std::this_thread::get_id(),
@@ -76,10 +76,11 @@ void FailedCalls::note_asked(cudaError_t code) {
     return each.code == code && each.thread == std::this_thread::get_id();
   };
   if (std::ranges::none_of(unread_, is_meant)) return;
-  const bool is_read = caller_at(HostStack::of_this_thread(), true).reads_result;
+  const Caller& asker = caller_at(HostStack::of_this_thread(), true);
+  if (asker.is_library) return;
   std::erase_if(unread_, [&](const Unread& each) {
     const bool was_expected = each.caller == last_failed_caller && returns_since_failure == 1;
-    if (!is_meant(each) || !(is_read || was_expected)) return false;
+    if (!is_meant(each) || !(asker.reads_result || was_expected)) return false;
     // Writing the report at each failure in a loop would take longer than the loop.
     has_news_ |= !std::exchange(each.caller->was_ever_excused, true);
     return true;

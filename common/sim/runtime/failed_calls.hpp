@@ -2,6 +2,7 @@
 //
 // It has if its code reads what the call returned, or reads the same error from cudaGetLastError or
 // cudaPeekAtLastError. Clearing the error straight after a call says that the failure was expected.
+// CUB and Thrust look after their own errors. Those of the program they only take by mistake.
 #pragma once
 
 #include <thread>
@@ -38,6 +39,7 @@ class FailedCalls {
     std::string function;
     SiteId site;
     bool reads_result;
+    bool is_library;
     bool was_ever_excused = false;
   };
   struct Unread {

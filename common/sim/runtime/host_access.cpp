@@ -9,11 +9,13 @@ namespace {
 
 struct sigaction previous_action, previous_trap_action;
 
-void report_fault(Device& device, u64 address, const void* context) {
+void report_fault(Device& device, u64 address, const HostStack& stack) {
   const GlobalMemory& memory = device.memory;
-  if (!memory.is_device_address(address) && !memory.was_freed(address)) return;
-  const Witness where{.site = device.report.site_id(HostStack::of_fault(context).line()),
-                      .kernel = ""};
+  const Witness where{.site = device.report.site_id(stack.line()), .kernel = ""};
+  if (!memory.is_device_address(address) && !memory.was_freed(address)) {
+    return device.report.add_note(
+        where.site, text("Host code crashes here, on the address ", Hex{address}, "."));
+  }
   if (!memory.is_device_address(address)) {
     return device.report.add({FindingKind::UseAfterFree,
                               "Host code uses managed or pinned memory that has been freed.",
@@ -37,14 +39,17 @@ void report_fault(Device& device, u64 address, const void* context) {
 }
 
 void on_segmentation_fault(int, siginfo_t* info, void* context) {
-  // The fault is in the program's own code, so calling the allocator is safe enough.
   Runtime& runtime = Runtime::instance();
   const u64 address = address_of(info->si_addr);
   const bool is_fault = info->si_code > 0;
   if (is_fault && runtime.page_watch.let_through(address, context)) return;
-  if (const std::unique_lock lock(runtime.mutex, std::chrono::seconds(1)); lock) {
+  const HostStack stack = HostStack::of_fault(context);
+  // Any other crash in the C library may be one in the allocator, which the report needs.
+  const bool is_safe = !stack.ends_in_system() || runtime.device.memory.is_device_address(address);
+  if (std::unique_lock lock(runtime.mutex, std::defer_lock);
+      is_fault && is_safe && lock.try_lock_for(std::chrono::seconds(1))) {
     runtime.page_watch.suspend();
-    if (is_fault) report_fault(runtime.device, address, context);
+    report_fault(runtime.device, address, stack);
     runtime.failed_calls.conclude();
     runtime.publish();
     runtime.page_watch.resume();

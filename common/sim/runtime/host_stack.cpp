@@ -112,6 +112,22 @@ Site HostStack::line() const {
   return {};
 }
 
+bool HostStack::is_from_library() const {
+  const std::size_t first = first_caller();
+  if (first == frames_.size()) return false;
+  return std::ranges::any_of(
+      remembered<lines_at>(call_before(frames_[first])), [](const Site& site) {
+        const auto has = [&](const char* part) {
+          return site.file.find(part) != std::string::npos;
+        };
+        return !is_users_file(site.file) && (has("/cub/") || has("/thrust/"));
+      });
+}
+
+bool HostStack::ends_in_system() const {
+  return !frames_.empty() && is_in_system_library(frames_.front());
+}
+
 bool HostStack::reads_result() const {
   // A function that returns nothing leaves the value in its register too. Its caller ignores it.
   for (std::size_t index = first_caller(); index < frames_.size(); ++index) {

@@ -21,6 +21,10 @@ class HostStack {
   std::string api_function() const;
   /// The innermost line that is the user's own, if the host code has debug information.
   Site line() const;
+  /// Whether CUB or Thrust has made the call.
+  bool is_from_library() const;
+  /// Whether the innermost frame is in the C or the C++ library.
+  bool ends_in_system() const;
   /// Whether the program does anything with what that function returns.
   bool reads_result() const;
 

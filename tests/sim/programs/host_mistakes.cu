@@ -1,5 +1,7 @@
 // What beginners get wrong in host code, and right programs that look much the same. The comment
 // "@name" marks the line that the scenario's finding or note must cite.
+#include <cub/util_debug.cuh>
+
 #include "scenarios.cuh"
 
 __constant__ int table[4];
@@ -62,6 +64,10 @@ SCENARIO(error_fetched_and_dropped) {
 SCENARIO(only_the_wait_is_checked) {
   ramp<<<1, 2048>>>(nullptr);  // @only_the_wait_is_checked
   EXPECT(cudaDeviceSynchronize() == cudaSuccess);
+}
+SCENARIO(error_taken_by_a_library) {
+  ramp<<<1, 2048>>>(nullptr);  // @error_taken_by_a_library
+  host[0] = cub::Debug(cudaSuccess, __FILE__, __LINE__);
 }
 SCENARIO(abort_after_failure) {
   ramp<<<1, 2048>>>(nullptr);  // @abort_after_failure
@@ -197,6 +203,12 @@ SCENARIO(device_pointer_read) {
 }
 SCENARIO(device_pointer_given_to_free) {
   std::free(zeros(4));  // @device_pointer_given_to_free
+}
+
+SCENARIO(crash_of_the_host) {
+  const volatile int* volatile nowhere = nullptr;
+  cudaFree(zeros(1));
+  host[0] = *nowhere;  // @crash_of_the_host
 }
 
 // Waits.

@@ -99,6 +99,14 @@ __global__ void trace(const float* in, Hit* hits, int n) {
 }
 SCENARIO(unused_member_copied) { trace<<<1, 1>>>(zeros<float>(5), zeros<Hit>(1), 5); }
 
+__global__ void spell(char* out, int number) {
+  char digits[16];
+  int length = 0;
+  for (; number != 0; number /= 10) digits[length++] = static_cast<char>('0' + number % 10);
+  memcpy(out, digits, sizeof digits);
+}
+SCENARIO(unused_elements_copied) { spell<<<1, 1>>>(zeros<char>(16), 1234); }
+
 // Sizes that are not in bytes.
 
 __global__ void tally(int* bins) {
@@ -184,6 +192,11 @@ __global__ void print_half(double value) {
   printf("%f and %5d\n", value);  // @too_few_arguments
 }
 SCENARIO(too_few_arguments) { print_half<<<1, 1>>>(1); }
+
+__global__ void print_int_as_float(int value) {
+  printf("%f\n", value);  // @argument_too_narrow
+}
+SCENARIO(argument_too_narrow) { print_int_as_float<<<1, 1>>>(1); }
 
 // The stack.
 
