@@ -18,7 +18,7 @@ Activation activation_at(const Frame& frame, const Instruction& instruction) {
 
 std::pair<Activity, Path> path_of(Thread thread) {
   const Warp& warp = *thread.warp;
-  if (!has_lane(warp.live, thread.lane)) return {Activity::Exited, {}};
+  if (!has_lane(warp.live, thread.lane)) return {Activity::Exited, {nullptr, nullptr, 0}};
   for (const auto& [activity, paths] : {std::pair{Activity::AtBarrier, &warp.at_barrier},
                                         {Activity::AtWarpCall, &warp.at_collective},
                                         {Activity::AtWarpCall, &warp.at_warpgroup},
