@@ -68,6 +68,7 @@ struct MemoryAccess {
   bool bypasses_l1 = false;
   bool prepares_atomic = false;  ///< A load whose value may be stale, since an atomic follows.
   bool may_copy_padding = false;
+  bool is_in_frame = false;  ///< With -G, a local variable is reached by a generic address.
   bool is_read_only = false;    ///< A load of memory that the kernel promises not to change.
   bool is_only_tested = false;  ///< A load whose Instruction::detail is a TestedLoad.
   bool is_argument = false;  ///< Passes a value to or from a call, which a GPU does in registers.

@@ -141,9 +141,22 @@ class Tidier {
   std::map<Slot, RelativeAddress> sums_;
 };
 
+void mark_accesses_to_frame(Routine& routine) {
+  std::vector<bool> points_there(routine.slot_count);
+  points_there[kFrameBaseSlot] = true;
+  const auto is_pointer = [&](Slot slot) { return !is_constant(slot) && points_there[slot]; };
+  for (Instruction& instruction : routine.code) {
+    instruction.memory.is_in_frame = is_pointer(instruction.memory.base);
+    const std::string_view opcode = instruction.opcode;
+    if ((opcode == "mov" || opcode == "cvta" || opcode == "add") && instruction.out.size() == 1)
+      points_there[instruction.out[0]] = std::ranges::any_of(instruction.in, is_pointer);
+  }
+}
+
 }  // namespace
 
 void analyse_unoptimised(Routine& routine, Kernel& kernel) {
+  mark_accesses_to_frame(routine);
   Routine tidied = routine;
   Tidier(tidied, kernel).run();
   classify_communication(tidied, kernel);
