@@ -97,6 +97,18 @@ Handler usual_conversion(const Instruction& instruction) {
       return static_cast<i32>(a != a ? 0 : std::min(std::max<double>(a, -0x1p31), 0x1p31 - 1));
     });
   }
+  // The math library rounds to whole numbers all the time.
+  if (from == kF32 && to == kF32 && instruction.variant == kToWholeNumber) {
+    const auto whole = []<class Round>(Round) {
+      return lanewise_handler(
+          [](float a) { return a != a ? from_bits<float>(low_bits(31)) : Round{}(a); });
+    };
+    const std::array by_rounding{whole([](float a) { return std::nearbyint(a); }),
+                                 whole([](float a) { return std::trunc(a); }),
+                                 whole([](float a) { return std::floor(a); }),
+                                 whole([](float a) { return std::ceil(a); })};
+    return by_rounding.at(static_cast<std::size_t>(instruction.rounding));
+  }
   if (instruction.variant != 0 || instruction.rounding != Rounding::Nearest) return nullptr;
   // The host treats a NaN's payload as a GPU does.
   if (from == kF32 && to == kF64) return lanewise_handler([](float a) { return double{a}; });

@@ -42,13 +42,12 @@ Cells multiply_integers(const Product& product, const Cells& a_cells, const Cell
   });
 }
 
-Cells multiply_doubles(const Product& product, const Cells& a, const Cells& b, const Cells& c) {
+[[gnu::noinline]] Cells multiply_doubles(const Product& product, const Cells& a, const Cells& b,
+                                         const Cells& c) {
   return for_each_cell(product, c, [&](u32 row, u32 column, u64 start) {
     auto sum = from_bits<double>(start);
     for (u32 k = 0; k < product.a.columns; ++k) {
-      sum = with_rounding(
-          product.rounding, [](double x, double y, double z) { return std::fma(x, y, z); },
-          from_bits<double>(a[row + k]), from_bits<double>(b[column + k]), sum);
+      sum = std::fma(from_bits<double>(a[row + k]), from_bits<double>(b[column + k]), sum);
     }
     return to_bits(sum);
   });
@@ -93,6 +92,29 @@ u64 encode_sum(double sum, Type type) {
   return to_bits(nearest) - (std::abs(nearest) > std::abs(sum));
 }
 
+// Terms come in multiples of four, which lets the next two loops use vector instructions.
+constexpr u32 kTermsTogether = 4;
+
+int largest_exponent(const int* a, const int* b, u32 terms) {
+  std::array<int, kTermsTogether> largest;
+  largest.fill(2 * kOfZero);
+  for (std::size_t first = 0; first < terms; first += kTermsTogether) {
+    for (std::size_t k = 0; k < kTermsTogether; ++k)
+      largest[k] = std::max(largest[k], a[first + k] + b[first + k]);
+  }
+  return std::ranges::max(largest);
+}
+
+/// The terms are small whole numbers, so their sum is exact in any order.
+double sum_of_cut_products(const double* a, const double* b, double scale, u32 terms) {
+  std::array<double, kTermsTogether> sums{};
+  for (std::size_t first = 0; first < terms; first += kTermsTogether) {
+    for (std::size_t k = 0; k < kTermsTogether; ++k)
+      sums[k] += std::trunc(a[first + k] * b[first + k] * scale);
+  }
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
 /// A tensor core does not round as IEEE 754 does. It takes several exact products and the sum so
 /// far, cuts off each a fixed number of bits below the largest exponent among them, and adds them.
 Cells multiply_floats(const Product& product, const Cells& a_cells, const Cells& b_cells,
@@ -112,17 +134,18 @@ Cells multiply_floats(const Product& product, const Cells& a_cells, const Cells&
       double sum = decode_float(bits, type);
       int largest = exponent_of(sum, type);
       const u32 end = first + at_once;
-      for (u32 k = first; k < end; ++k)
-        largest = std::max(largest, a.exponents[row + k] + b.exponents[column + k]);
+      largest = std::max(largest, largest_exponent(&a.exponents[row + first],
+                                                   &b.exponents[column + first], at_once));
       if (largest > kOfNonFinite / 2) {
         for (u32 k = first; k < end; ++k) sum += a.values[row + k] * b.values[column + k];
       } else {
         largest = std::max(largest, -1000 + kept_bits);
         const double scale = power_of_two(kept_bits - largest);
-        auto total = static_cast<i64>(sum * scale);
-        for (u32 k = first; k < end; ++k)
-          total += static_cast<i64>(a.values[row + k] * b.values[column + k] * scale);
-        sum = static_cast<double>(total) * power_of_two(largest - kept_bits);
+        const double total =
+            std::trunc(sum * scale) +
+            sum_of_cut_products(&a.values[row + first], &b.values[column + first], scale, at_once);
+        // Adding zero turns a sum of negative zeros into the positive one.
+        sum = (total + 0.0) * power_of_two(largest - kept_bits);
       }
       type = product.d.element.as_type();
       bits = encode_sum(sum, type);
@@ -136,8 +159,9 @@ Cells multiply_floats(const Product& product, const Cells& a_cells, const Cells&
 Cells multiply(const Product& product, const Cells& a, const Cells& b, const Cells& c,
                int capability) {
   if (product.a.element.is_integer()) return multiply_integers(product, a, b, c);
-  if (product.a.element.bits == 64) return multiply_doubles(product, a, b, c);
-  return multiply_floats(product, a, b, c, capability);
+  if (product.a.element.bits != 64) return multiply_floats(product, a, b, c, capability);
+  const HostRounding rounding(product.rounding);
+  return multiply_doubles(product, a, b, c);
 }
 
 }  // namespace sim

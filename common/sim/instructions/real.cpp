@@ -26,14 +26,6 @@ T flushed(const Instruction& self, T value) {
   return self.flush_subnormals ? flushed(value) : value;
 }
 
-template <class Function, class T, class... More>
-T with_modes(const Instruction& self, T first, More... more) {
-  const T result =
-      flushed(self, static_cast<T>(with_rounding(self.rounding, Function{}, flushed(self, first),
-                                                 flushed(self, more)...)));
-  return self.saturate ? static_cast<T>(saturated(result)) : canonical(result);
-}
-
 template <class Function, class... Inputs>
 struct Plain {
   auto operator()(Inputs... inputs) const { return canonical(Function{}(inputs...)); }
@@ -50,19 +42,24 @@ struct Flushing {
 template <class Function, class... Inputs>
 struct WithModes {
   auto operator()(const Instruction& self, Inputs... inputs) const {
-    return with_modes<Function>(self, inputs...);
+    const auto result = flushed(self, Function{}(flushed(self, inputs)...));
+    return self.saturate ? static_cast<decltype(result)>(saturated(result)) : canonical(result);
   }
 };
 
 template <class Function, class... Inputs>
 void bind(Decoder& d) {
   const Instruction& self = d.instruction;
-  const bool is_plain = self.rounding == Rounding::Nearest && !self.saturate;
-  if (is_plain && !self.flush_subnormals) return lanewise(d, Plain<Function, Inputs...>{});
+  if (!self.saturate && !self.flush_subnormals) return lanewise(d, Plain<Function, Inputs...>{});
   if constexpr ((std::is_same_v<Inputs, float> && ...)) {
-    if (is_plain) return lanewise(d, Flushing<Function, Inputs...>{});
+    if (!self.saturate) return lanewise(d, Flushing<Function, Inputs...>{});
   }
   lanewise(d, WithModes<Function, Inputs...>{});
+}
+
+void run_with_rounding(Warp& warp, const Instruction& self, LaneMask lanes) {
+  const HostRounding rounding(self.rounding);
+  self.wrapped(warp, self, lanes);
 }
 
 /// `Function` is generic, and takes one to three values of either type.
@@ -79,6 +76,8 @@ void arithmetic(Decoder& d, Function) {
     }
   };
   d.take_type() == kF32 ? bind_as(float{}) : bind_as(double{});
+  if (d.instruction.rounding != Rounding::Nearest)
+    d.instruction.wrapped = std::exchange(d.instruction.run, run_with_rounding);
 }
 
 /// The hardware takes its angle in turns, as a float. That is why large angles lose all accuracy.

@@ -14,35 +14,44 @@ namespace {
 enum ShuffleMode : u32 { kUp, kDown, kButterfly, kIndex };
 enum VoteMode : u32 { kAll, kAny, kUniform, kBallot };
 
-void shuffle(Warp&, const Instruction& self, Exchange& exchange) {
-  for (const int lane : Lanes{exchange.lanes}) {
-    const int step = static_cast<int>(exchange.in[1][lane] % kWarpSize);
-    const int clamp = static_cast<int>(exchange.in[2][lane] % kWarpSize);
-    const int segment_bits = static_cast<int>((exchange.in[2][lane] >> 8) % kWarpSize);
+template <ShuffleMode kMode>
+void shuffle_by(Exchange& exchange) {
+  std::array<int, kWarpSize> sources;
+  LaneMask in_range = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const auto control = static_cast<int>(exchange.in[2][lane]);
+    const int step = static_cast<int>(exchange.in[1][lane]) & (kWarpSize - 1);
+    const int segment_bits = control >> 8 & (kWarpSize - 1);
     const int segment = lane & segment_bits;
-    const int bound = segment | (clamp & ~segment_bits);
+    const int bound = segment | (control & (kWarpSize - 1) & ~segment_bits);
     const std::array choices{lane - step, lane + step, lane ^ step,
                              segment | (step & ~segment_bits)};
-    int source = choices[self.variant];
-    if (self.variant == kUp ? source >= bound : source <= bound) {
-      exchange.flag |= lane_bit(lane);
-    } else {
-      source = lane;
-    }
-    const bool takes_part = has_lane(exchange.lanes, source);
-    exchange.value[lane] = takes_part ? exchange.in[0][source] : 0;
-    if (!takes_part || has_lane(exchange.undefined_in, source))
-      exchange.undefined |= lane_bit(lane);
+    const int source = std::get<kMode>(choices);
+    const bool is_in_range = kMode == kUp ? source >= bound : source <= bound;
+    sources[lane] = is_in_range ? source : lane;
+    in_range |= static_cast<LaneMask>(kLaneBits[lane]) & -LaneMask{is_in_range};
   }
+  exchange.flag = in_range & exchange.lanes;
+  for (int lane = 0; lane < kWarpSize; ++lane) exchange.value[lane] = exchange.in[0][sources[lane]];
+  const LaneMask unusable = ~exchange.lanes | exchange.undefined_in;
+  for (const int lane : Lanes{unusable == 0 ? 0 : exchange.lanes}) {
+    if (!has_lane(exchange.lanes, sources[lane])) exchange.value[lane] = 0;
+    if (has_lane(unusable, sources[lane])) exchange.undefined |= lane_bit(lane);
+  }
+}
+
+void shuffle(Warp&, const Instruction& self, Exchange& exchange) {
+  constexpr std::array kByMode{shuffle_by<kUp>, shuffle_by<kDown>, shuffle_by<kButterfly>,
+                               shuffle_by<kIndex>};
+  kByMode.at(self.variant)(exchange);
 }
 
 /// The lanes whose first input equals `value`, in the instruction's width.
 LaneMask lanes_with(const Exchange& exchange, u64 value, Type type) {
-  LaneMask result = 0;
-  for (const int lane : Lanes{exchange.lanes}) {
-    if (extend(exchange.in[0][lane] ^ value, type) == 0) result |= lane_bit(lane);
-  }
-  return result;
+  const u64 width = low_bits(type.bits());
+  return exchange.lanes & lanes_where([&](std::size_t lane) {
+           return ((exchange.in[0][lane] ^ value) & width) == 0;
+         });
 }
 
 void vote(Warp&, const Instruction& self, Exchange& exchange) {

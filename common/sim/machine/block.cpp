@@ -91,7 +91,7 @@ void Block::fail_if_stuck() {
   for (const Warp& warp : warps) {
     if (warp.at_collective.empty()) continue;
     const Path& path = warp.at_collective.front();
-    const LaneMask members = warp.member_masks[first_lane(path.lanes)];
+    const auto members = static_cast<LaneMask>(warp.member_masks[first_lane(path.lanes)]);
     Finding finding{FindingKind::BadWarpMask,
                     text("This call waits for all lanes in the mask ", Hex{members},
                          ", but some never make it with that mask."),

@@ -1,5 +1,6 @@
 #include "sim/machine/collective.hpp"
 
+#include "ptx/rows.hpp"
 #include "ptx/text.hpp"
 #include "sim/machine/block.hpp"
 #include "sim/machine/device.hpp"
@@ -18,9 +19,8 @@ LaneMask arrived(const Warp& warp, const Instruction& instruction, LaneMask memb
   LaneMask result = 0;
   for (const Path& path : warp.at_collective) {
     if (!same_operation(*path.at, instruction)) continue;
-    for (const int lane : Lanes{path.lanes & members}) {
-      if (warp.member_masks[lane] == members) result |= lane_bit(lane);
-    }
+    result |= path.lanes & members &
+              lanes_where([&](std::size_t lane) { return warp.member_masks[lane] == members; });
   }
   return result;
 }
@@ -31,8 +31,14 @@ const Instruction* gather(const Warp& warp, const Path& path, LaneMask lanes, Ex
   for (std::size_t index = 0; index + 1 < in.size(); ++index) {
     const Row& source = warp.row(*path.frame, in[index]);
     const bool is_predicate = index == 0 && path.at->source_type.is_predicate();
-    for (const int lane : Lanes{lanes}) {
-      exchange.in[index][lane] = is_predicate ? source[0] >> lane & 1 : source[lane];
+    // The first path fills idle lanes too, so that nothing reads uninitialised memory.
+    const LaneMask filled = &path == warp.at_collective.data() ? kAllLanes : lanes;
+    if (is_predicate) {
+      set_lanes(exchange.in[index], filled, [bits = source[0]](std::size_t lane) {
+        return u64{(bits & kLaneBits[lane]) != 0};
+      });
+    } else {
+      set_lanes(exchange.in[index], filled, [&](std::size_t lane) { return source[lane]; });
     }
   }
   const LaneMask undefined = path.frame->undefined_lanes(in[0]) & lanes;
@@ -48,7 +54,7 @@ void scatter(Warp& warp, const Path& path, LaneMask lanes, const Exchange& excha
   if (path.at->type.is_predicate()) {
     frame.set_predicate(out[0], lanes, exchange.flag);
   } else {
-    for (const int lane : Lanes{lanes}) frame.registers[out[0]][lane] = exchange.value[lane];
+    copy_lanes(frame.registers[out[0]], lanes, exchange.value);
   }
   const LaneMask undefined = path.at->in_library ? 0 : exchange.undefined;
   warp.holds_undefined |= undefined != 0;
@@ -118,7 +124,7 @@ void execute(Warp& warp, const Instruction& instruction, LaneMask members) {
 void complete_collectives(Warp& warp) {
   for (const Path& path : warp.at_collective) {
     for (LaneMask rest = path.lanes; rest != 0;) {
-      const LaneMask members = warp.member_masks[first_lane(rest)];
+      const auto members = static_cast<LaneMask>(warp.member_masks[first_lane(rest)]);
       const LaneMask here = arrived(warp, *path.at, members);
       if (here == (members & warp.live)) execute(warp, *path.at, members);
       rest &= ~here;
@@ -129,20 +135,21 @@ void complete_collectives(Warp& warp) {
 
 void arrive_at_collective(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Row& masks = warp.row(instruction.in.back());
-  for (const int lane : Lanes{lanes}) {
-    const LaneMask members = warp.member_masks[lane] = static_cast<LaneMask>(masks[lane]);
-    if (!has_lane(members, lane)) {
-      warp.fail(
-          FindingKind::BadWarpMask, lane,
-          text("Lane ", lane, " makes this call, but the mask ", Hex{members}, " leaves it out."));
-    }
+  set_lanes(warp.member_masks, lanes, [&](std::size_t lane) { return masks[lane] & kAllLanes; });
+  const LaneMask left_out =
+      lanes & lanes_where([&](std::size_t lane) { return (masks[lane] & kLaneBits[lane]) == 0; });
+  if (left_out != 0) {
+    const int lane = first_lane(left_out);
+    warp.fail(FindingKind::BadWarpMask, lane,
+              text("Lane ", lane, " makes this call, but the mask ", Hex{warp.member_masks[lane]},
+                   " leaves it out."));
   }
   warp.at_collective.push_back({&instruction, warp.frame, lanes});
   complete_collectives(warp);
 }
 
 void arrive_together(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  for (const int lane : Lanes{lanes}) warp.member_masks[lane] = kAllLanes;
+  fill_lanes(warp.member_masks, lanes, kAllLanes);
   warp.at_collective.push_back({&instruction, warp.frame, lanes});
   complete_collectives(warp);
 }

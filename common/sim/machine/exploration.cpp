@@ -43,9 +43,13 @@ std::size_t findings_before = 0;
   end_trial();
 }
 
-int findings_under(Device& device, Task& task, Schedule schedule) {
+pid_t start_trial(Device& device, Task& task, Schedule schedule) {
   const pid_t trial = fork();
   if (trial == 0) run_trial(device, task, schedule);
+  return trial;
+}
+
+int findings_of(pid_t trial) {
   int status = 0;
   while (trial > 0 && waitpid(trial, &status, 0) < 0 && errno == EINTR) continue;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
@@ -56,13 +60,16 @@ int findings_under(Device& device, Task& task, Schedule schedule) {
 Schedule explore(Device& device, Task& task) {
   const Launch& launch = task.launch;
   const bool is_one_warp = launch.grid.volume() == 1 && launch.block.volume() <= kWarpSize;
-  if (launch.kernel->communication == Communication::None || is_one_warp ||
-      device.checks_only_bounds || device.explorations[launch.kernel]++ >= kLaunchesOfEachKernel) {
+  if (!launch.kernel->communicates_itself || is_one_warp || device.checks_only_bounds ||
+      device.explorations[launch.kernel]++ >= kLaunchesOfEachKernel) {
     return Schedule::Seeded;
   }
   std::array<int, kScheduleNames.size()> found{};
-  for (std::size_t index = 0; index < found.size(); ++index) {
-    found[index] = findings_under(device, task, static_cast<Schedule>(index));
+  std::array<pid_t, kScheduleNames.size()> trials{};
+  for (std::size_t started = 0, ended = 0; ended < trials.size(); ++ended) {
+    for (; started < trials.size() && started - ended < device.cores; ++started)
+      trials.at(started) = start_trial(device, task, static_cast<Schedule>(started));
+    found.at(ended) = findings_of(trials.at(ended));
   }
   return static_cast<Schedule>(std::ranges::max_element(found) - found.begin());
 }

@@ -86,7 +86,7 @@ class Warp {
   std::vector<Path> at_barrier, at_collective, at_cluster_barrier, at_warpgroup;
   LaneMask arrived_in_cluster = 0;  ///< In the current phase of the cluster's barrier.
   LaneMask owes_cluster_wait = 0;
-  std::array<LaneMask, kWarpSize> member_masks{};  ///< Of the lanes in `at_collective`.
+  Row member_masks{};  ///< Of the lanes in `at_collective`.
   std::array<const Instruction*, kWarpSize> last_stores{};
 
   /// The device-side runtime's last error for each thread, and the line that caused it.

@@ -177,7 +177,8 @@ void Ordering::meet(Block& block) {
   BlockOrder& order = of(block);
   order.last_barrier = block.grid.device.timeline.tick();
   for (const Warp& member : block.warps) {
-    WarpOrder& warp = of(member);
+    WarpOrder& warp = order.warps[member.index];
+    if (warp.informed == 0 && warp.common.empty()) continue;
     warp.pool();
     order.common.join(std::exchange(warp.common, {}));
   }

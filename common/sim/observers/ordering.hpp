@@ -25,6 +25,8 @@ using Releases = std::unordered_map<u64, Clock>;
 /// What a thread, or each thread of a group, has learnt from others and has ready for them.
 struct Knowledge {
   void join(const Knowledge& other);
+  bool empty() const { return *this == Knowledge{}; }
+  bool operator==(const Knowledge&) const = default;
 
   Clock acquired;
   /// Released at flags that were read without acquiring. It orders later accesses that bypass the

@@ -167,6 +167,9 @@ class RaceCheck : Recorder {
   }
 
   [[gnu::always_inline]] void check(const AccessRecord& record, int lane, u64 cell) {
+    // The common case of a histogram, in which conflicts_with() would find nothing.
+    constexpr u32 kKinds = kAtomicUpdate | kVolatile | kBlockScope | kClusterScope;
+    if ((record.flags & kKinds) == kAtomicUpdate && (flags_ & kKinds) == kAtomicUpdate) return;
     if (!is_settled(record) && conflicts_with(record)) check_order(record, lane, cell);
   }
 

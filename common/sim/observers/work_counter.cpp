@@ -90,8 +90,15 @@ void WorkCounter::accessed(const Request& request, const Effect&) {
 
   // A request that spans allocations is still one request.
   if (!request.is_last_part() || request.global_lanes == 0) return;
-  if (!atomic)
-    return count_sectors(counters, request.addresses, request.global_lanes, access.bytes, writes);
+  if (!atomic) {
+    const Row& at = request.addresses;
+    const Coverage coverage =
+        request.pattern == Pattern::Scattered
+            ? coverage_of(at, request.global_lanes)
+            : coverage_of({at[0], at[kRunLanes], at[2 * kRunLanes], at[3 * kRunLanes]},
+                          group_bytes(request.pattern, access.bytes), access.bytes);
+    return count_sectors(counters, at, request.global_lanes, access.bytes, writes, coverage);
+  }
   ++counters.global_atomic_requests;
   counters.global_atomics += std::popcount(request.global_lanes);
 }

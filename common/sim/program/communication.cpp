@@ -173,6 +173,7 @@ class Classifier {
     const MemoryAccess& access = instruction.memory;
     const auto raise = [&](Communication level) {
       kernel_.communication = std::max(kernel_.communication, level);
+      kernel_.communicates_itself |= !instruction.in_library;
     };
     kernel_.calls_runtime |= instruction.opcode == "call" && !instruction.callee;
     if (instruction.is_memory_fence) return raise(Communication::Handshakes);

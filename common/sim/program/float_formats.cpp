@@ -39,9 +39,7 @@ Format format_of(Type type) {
 
 }  // namespace
 
-double decode_float(u64 bits, Type type) {
-  if (type == kF64) return std::bit_cast<double>(bits);
-  if (type == kF32) return std::bit_cast<float>(static_cast<u32>(bits));
+double decode_rare_float(u64 bits, Type type) {
   const Format format = format_of(type);
   bits >>= format.padding_bits;
   const u64 magnitude = bits & (format.sign_bit() - 1);
@@ -57,7 +55,7 @@ double decode_float(u64 bits, Type type) {
   return bits & format.sign_bit() ? -value : value;
 }
 
-u64 encode_float(double value, Type type, Rounding rounding, bool finite) {
+u64 encode_rare_float(double value, Type type, Rounding rounding, bool finite) {
   if (type == kF64) return std::bit_cast<u64>(value);
   const Format format = format_of(type);
   if (std::isnan(value)) return format.nan() << format.padding_bits;

@@ -6,20 +6,17 @@
 
 namespace sim {
 
-/// Evaluates `function` under a rounding mode of the host. Going through volatile variables keeps
-/// the compiler from moving the arithmetic across the change of mode.
-template <class Function, class... Inputs>
-auto with_rounding(Rounding rounding, Function function, Inputs... inputs) {
-  if (rounding == Rounding::Nearest) return function(inputs...);
-  constexpr std::array kModes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-  const auto opaque = [](auto value) {
-    const volatile auto copy = value;
-    return copy;
-  };
-  std::fesetround(kModes.at(static_cast<std::size_t>(rounding)));
-  const auto result = opaque(function(opaque(inputs)...));
-  std::fesetround(FE_TONEAREST);
-  return result;
-}
+/// Sets the host's rounding mode while it lives. The compiler may move arithmetic across that, so
+/// keep the arithmetic in a function that is not inlined.
+class HostRounding {
+ public:
+  explicit HostRounding(Rounding rounding) {
+    constexpr std::array kModes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    std::fesetround(kModes.at(static_cast<std::size_t>(rounding)));
+  }
+  ~HostRounding() { std::fesetround(FE_TONEAREST); }
+  HostRounding(const HostRounding&) = delete;
+  HostRounding& operator=(const HostRounding&) = delete;
+};
 
 }  // namespace sim

@@ -167,7 +167,8 @@ struct Kernel {
   bool allows_large_clusters = false;
   Communication communication = Communication::None;
   bool waits_in_library = false;
-  bool calls_runtime = false;  ///< Such as printf, or a launch.
+  bool communicates_itself = false;  ///< And not only through CUB, Thrust or cooperative groups.
+  bool calls_runtime = false;        ///< Such as printf, or a launch.
   int architecture = 0;
   ptx::KernelResources resources;
 };

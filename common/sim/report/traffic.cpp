@@ -38,35 +38,6 @@ const Row& without_gaps(const Row& addresses, LaneMask lanes, Row& spare) {
   return spare;
 }
 
-struct Footprint {
-  u32 addresses = 0, sectors = 0;
-};
-
-Footprint footprint_of(const Row& sparse, LaneMask lanes) {
-  Row spare;
-  const Row& addresses = without_gaps(sparse, lanes, spare);
-  // Mostly the addresses never fall, and then it is enough to count where neighbours differ.
-  u64 falls = 0, repeats = 0, in_same_sector = 0;
-  const auto compare = [&](u64 before, u64 after) {
-    falls |= after - before;
-    repeats += before == after;
-    in_same_sector += (before ^ after) / kSectorBytes == 0;
-  };
-  constexpr std::size_t kWholeVectors = 28;
-  for (std::size_t lane = 0; lane < kWholeVectors; ++lane)
-    compare(addresses[lane], addresses[lane + 1]);
-  for (std::size_t lane = kWholeVectors; lane + 1 < kWarpSize; ++lane)
-    compare(addresses[lane], addresses[lane + 1]);
-  if (static_cast<i64>(falls) >= 0)
-    return {static_cast<u32>(kWarpSize - repeats), static_cast<u32>(kWarpSize - in_same_sector)};
-
-  Footprint footprint;
-  for_each_distinct(addresses, lanes, 0, [&](u64) { ++footprint.addresses; });
-  for_each_distinct(addresses, lanes, std::countr_zero(kSectorBytes),
-                    [&](u64) { ++footprint.sectors; });
-  return footprint;
-}
-
 bool partners_agree(const Row& addresses, LaneMask lanes, int distance) {
   for (const int lane : Lanes{lanes}) {
     const int partner = lane ^ distance;
@@ -103,10 +74,50 @@ u32 deepest_bank(const Row& addresses, LaneMask lanes, u32 bytes) {
 
 }  // namespace
 
-void count_sectors(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes,
-                   bool store) {
+Coverage coverage_of(const Row& sparse, LaneMask lanes) {
+  Row spare;
+  const Row& addresses = without_gaps(sparse, lanes, spare);
+  // Mostly the addresses never fall, and then it is enough to count where neighbours differ.
+  u64 falls = 0, repeats = 0, in_same_sector = 0;
+  const auto compare = [&](u64 before, u64 after) {
+    falls |= after - before;
+    repeats += before == after;
+    in_same_sector += (before ^ after) / kSectorBytes == 0;
+  };
+  constexpr std::size_t kWholeVectors = 28;
+  for (std::size_t lane = 0; lane < kWholeVectors; ++lane)
+    compare(addresses[lane], addresses[lane + 1]);
+  for (std::size_t lane = kWholeVectors; lane + 1 < kWarpSize; ++lane)
+    compare(addresses[lane], addresses[lane + 1]);
+  if (static_cast<i64>(falls) >= 0)
+    return {static_cast<u32>(kWarpSize - repeats), static_cast<u32>(kWarpSize - in_same_sector)};
+
+  Coverage coverage;
+  for_each_distinct(addresses, lanes, 0, [&](u64) { ++coverage.addresses; });
+  for_each_distinct(addresses, lanes, std::countr_zero(kSectorBytes),
+                    [&](u64) { ++coverage.sectors; });
+  return coverage;
+}
+
+Coverage coverage_of(std::array<u64, 4> starts, u64 stretch_bytes, u32 lane_bytes) {
+  for (const auto& [low, high] : {std::pair{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}}) {
+    if (starts[low] > starts[high]) std::swap(starts[low], starts[high]);
+  }
+  u64 bytes = 0, sectors = 0, covered = 0;
+  for (const u64 start : starts) {
+    const u64 end = start + stretch_bytes;
+    bytes += end - std::max(start, covered);
+    sectors += round_up(end, kSectorBytes) / kSectorBytes -
+               std::max(start, round_up(covered, kSectorBytes)) / kSectorBytes;
+    covered = end;
+  }
+  return {static_cast<u32>(bytes >> std::countr_zero(lane_bytes)), static_cast<u32>(sectors)};
+}
+
+void count_sectors(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes, bool store,
+                   Coverage coverage) {
   Traffic& traffic = store ? counters.global_stores : counters.global_loads;
-  const auto [wanted, sectors] = footprint_of(addresses, lanes);
+  const auto [wanted, sectors] = coverage;
   ++traffic.requests;
   traffic.cost += sectors;
   traffic.ideal_cost += round_up(u64{wanted} * bytes, kSectorBytes) / kSectorBytes;
@@ -148,7 +159,7 @@ void count_contiguous(Traffic& traffic, u64 bytes) {
 
 void count_constant_load(Counters& counters, const Row& addresses, LaneMask lanes) {
   ++counters.constant_loads;
-  counters.constant_addresses += footprint_of(addresses, lanes).addresses;
+  counters.constant_addresses += coverage_of(addresses, lanes).addresses;
 }
 
 }  // namespace sim

@@ -23,8 +23,17 @@ struct Counters : kernelcraft::Counts {
   std::array<Sample, kernelcraft::kTrafficCounters.size()> costliest;
 };
 
+/// The different addresses of a request, and the sectors that they lie in.
+struct Coverage {
+  u32 addresses = 0, sectors = 0;
+};
+Coverage coverage_of(const Row& addresses, LaneMask lanes);
+/// Of a request that consists of four stretches of so many bytes.
+Coverage coverage_of(std::array<u64, 4> starts, u64 stretch_bytes, u32 lane_bytes);
+
 /// Each adds one request in which `lanes` access `bytes` bytes at their `addresses`.
-void count_sectors(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes, bool store);
+void count_sectors(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes, bool store,
+                   Coverage coverage);
 void count_wavefronts(Counters& counters, const Row& addresses, LaneMask lanes, u32 bytes,
                       bool store);
 void count_constant_load(Counters& counters, const Row& addresses, LaneMask lanes);
