@@ -4,6 +4,7 @@
 
 #include "ptx/text.hpp"
 #include "sim/instructions/builtins.hpp"
+#include "sim/machine/block.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/undefined.hpp"
 

@@ -1,6 +1,7 @@
 // Finds the registers that an instruction may read before any has written them. That is what the
 // compiler leaves of a variable that was never set, unless it folds it away.
 #include <algorithm>
+#include <utility>
 
 #include "sim/program/analysis.hpp"
 

@@ -20,7 +20,7 @@ constexpr u64 kBeyondAnyGpu = u64{256} << 30;
 
 cudaError_t allocate(void** pointer, Kind kind, u128 bytes, bool in_stream = false) {
   return api([&](Runtime& runtime) {
-    require(is_mapped_on_host(address_of(pointer)), cudaErrorInvalidValue,
+    require(is_mapped_on_host(reinterpret_cast<u64>(pointer)), cudaErrorInvalidValue,
             "Its first argument points to no variable. Pass the address of the pointer that is to "
             "be set, as in &pointer.");
     *pointer = nullptr;

@@ -1,6 +1,7 @@
 #include "sim/runtime/missing_waits.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/runtime/streams.hpp"
 

@@ -35,7 +35,7 @@ std::string gone_or_stray(Runtime& runtime, const char* role, u64 address) {
 
 std::string beyond_the_end(const Region& region, const char* role, u64 address, u64 bytes) {
   const u64 offset = address - region.base;
-  const std::string fact =
+  std::string fact =
       offset == 0
           ? text(role, " has only ", region.size, " bytes, and the call covers ", bytes, ".")
           : text(role, " is ", offset, " bytes into an allocation of ", region.size,

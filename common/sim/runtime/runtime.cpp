@@ -45,7 +45,7 @@ cudaError_t refuse(const std::string& what) {
 }
 
 cudaError_t fail(const ApiError& error) {
-  return api_despite_fault([&](Runtime&) { throw error; });
+  return api_despite_fault([&](Runtime&) { reject(error.code, error.reason); });
 }
 
 Runtime::Runtime()
