@@ -13,6 +13,7 @@ base_library = static_library(
   'temp_dir.cpp',
   'terminal.cpp',
   'text.cpp',
+  'turn.cpp',
   include_directories: common_include,
   dependencies: [fmt_dep, json_dep, threads_dep],
   override_options: lightly_optimised,

@@ -34,6 +34,7 @@ harness_library = shared_library(
   'device/pretended_gpu.cpp',
   'device/runtime_watch.cpp',
   'timing/ceilings.cpp',
+  'timing/disturbance.cpp',
   'timing/gate.cpp',
   'timing/sampling.cpp',
   'timing/sizes.cpp',

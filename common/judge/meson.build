@@ -26,6 +26,7 @@ judge_library = static_library(
   'run/demo.cpp',
   'run/demo_picture.cpp',
   'run/gpu_probe.cpp',
+  'run/gpu_turn.cpp',
   'run/judge.cpp',
   'run/printout.cpp',
   'run/referee.cpp',

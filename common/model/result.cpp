@@ -9,7 +9,7 @@ Status Result::status() const {
   const auto leaves_doubt = [](const Check& check) {
     return check.kind == Kind::correctness && check.needs_review;
   };
-  if (std::ranges::any_of(checks, leaves_doubt)) return Status::skipped;
+  if (std::ranges::any_of(checks, leaves_doubt) || was_disturbed()) return Status::skipped;
   const auto proves_right = [&](const Check& check) {
     return check.status == Status::passed &&
            (only_case.empty() ? check.kind == Kind::correctness : check.name == only_case);
@@ -35,6 +35,10 @@ bool Result::earns_gold() const {
 }
 
 bool Result::was_gated() const { return speed() != nullptr && speed()->required; }
+
+bool Result::was_disturbed() const {
+  return std::ranges::count(checks, kGpuWasBusy, &Check::message) > 0;
+}
 
 bool Result::needs_review() const { return std::ranges::any_of(checks, &Check::needs_review); }
 

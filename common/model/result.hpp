@@ -17,6 +17,10 @@ struct FailedCall {
   bool stands_alone = false;  // it can be made without the other sizes of its case
 };
 
+// Why a speed check that has a gate is skipped when its times were disturbed.
+inline constexpr const char* kGpuWasBusy =
+    "Another program kept the GPU busy during three measurements, so the times mean nothing.";
+
 // The verdict on one answer. Every renderer works from this alone.
 struct Result {
   std::string exercise;
@@ -44,6 +48,9 @@ struct Result {
 
   // Whether a speed gate was applied. Where none was, the efficiency checks decide.
   bool was_gated() const;
+
+  // Whether a gate was due, and a busy GPU kept it from being applied. That is never a pass.
+  bool was_disturbed() const;
 
   // Whether the simulator could not execute the answer for some check.
   bool needs_review() const;

@@ -7,6 +7,7 @@
 
 #include "harness/sizes.hpp"
 #include "harness/timing/ceilings.hpp"
+#include "harness/timing/disturbance.hpp"
 #include "harness/timing/gate.hpp"
 #include "harness/timing/sampling.hpp"
 #include "helpers.hpp"
@@ -116,6 +117,36 @@ TEST_CASE("a slow implementation gets few samples, and a record time is verified
   CHECK(must_verify(5, INFINITY));
   CHECK(must_verify(0.9, 1));
   CHECK_FALSE(must_verify(0.99, 1));
+}
+
+TEST_CASE("a busy GPU shows in the references' times, or in time that a kernel loses") {
+  const std::vector<double> steady{0.120, 0.121, 0.120, 0.123, 0.120};
+  const std::vector<double> none_lost(10, 0.0);
+  CHECK_FALSE(is_disturbed({{steady, {221, 221, 222}}, none_lost}));
+  CHECK_FALSE(is_disturbed({{{0.12, 2.3, 0.12, 0.12, 4.4}}, none_lost}));  // the median holds
+  CHECK_FALSE(is_disturbed({{{1.7, 2.7, 3.1, 2.4, 2.9}}, none_lost}));     // pages that migrate
+  CHECK_FALSE(is_disturbed({{{0.008, 0.03, 0.04}}, none_lost}));           // slow launches
+  CHECK_FALSE(is_disturbed({{steady}, {0, 0, 0.5, 0, 0, 0, 0.2, 0, 0, 0}}));
+
+  CHECK(is_disturbed({{steady, {0.12, 2.3, 2.2, 0.12, 4.4}}, none_lost}));
+  CHECK(is_disturbed({{{442, 441, 442}}, std::vector(10, 0.45)}));  // slowed, but steadily
+  CHECK(is_disturbed({{steady}, {0, 0.5, 0.5, 0, 0, 0, 0.5, 0, 0, 0}}));
+}
+
+TEST_CASE("a disturbed measurement is made again, but not for ever") {
+  const auto outcome_of = [](const std::vector<Measurement>& script) {
+    std::size_t made = 0;
+    std::size_t pauses = 0;
+    Measurement last = measure_until_quiet([&] { return script.at(made++); }, [&] { ++pauses; });
+    CHECK(made == script.size());
+    CHECK(pauses == made - 1);
+    return last;
+  };
+  const Measurement busy{.was_disturbed = true};
+  CHECK_FALSE(outcome_of({Measurement{}}).was_disturbed);
+  CHECK_FALSE(outcome_of({busy, busy, {}}).was_disturbed);
+  CHECK(outcome_of({busy, busy, busy}).was_disturbed);
+  CHECK(outcome_of({busy, {"wrong", true}}).fault == "wrong");
 }
 
 TEST_CASE("a rate well above the hardware's is flagged") {

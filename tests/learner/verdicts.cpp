@@ -125,6 +125,22 @@ TEST_CASE("beside a speed gate, a count is advice unless it is required") {
   CHECK(status_with("makes one pass (required)") == failed);
 }
 
+TEST_CASE("a disturbed timing neither passes an answer, nor fails it, nor earns gold") {
+  Result busy = result_of({{Kind::correctness, "right", passed},
+                           {Kind::speed, "fast", passed, "", sample_speed()},
+                           {Kind::speed, "fast when large", skipped, kGpuWasBusy}});
+  CHECK(busy.status() == skipped);
+  CHECK_FALSE(busy.earns_gold());
+  CHECK_THAT(render_verdict(busy, Style(false)), says("kept the GPU busy") && says("No verdict."));
+
+  // A count that the gate would have overruled stays advice.
+  busy.checks.erase(busy.checks.begin() + 1);
+  add_simulated_checks(busy, result_of({{Kind::efficiency, "makes one pass", failed}}));
+  CHECK(busy.status() == skipped);
+  add_simulated_checks(busy, result_of({{Kind::safety, kSimulatedSafety, failed}}));
+  CHECK(busy.status() == failed);
+}
+
 TEST_CASE("an event counts only with the token") {
   const Check check{Kind::speed, "is fast", failed, "two\nlines \xFF", sample_speed()};
   const std::string line = encode({Event::Type::finished, "", {check}}, "secret");

@@ -118,6 +118,9 @@ TEST_CASE("moves its input ahead of the kernel", "[efficiency]") {
 }
 
 TEST_CASE("beats paging on demand", "[speed]") {
+  if (!gpu().migrates_pages) {
+    SKIP("On this system pages do not move on demand, so a prefetch has nothing to gain.");
+  }
   // At most 64 MiB and a sixteenth of the free memory, so that no page is ever evicted.
   const std::size_t n = std::min<std::size_t>(1 << 24, streaming_items(4 * sizeof(float)));
   REQUIRE_THAT(speed_on(Count{n}), meets_gate());

@@ -38,13 +38,16 @@ double by_nearest(double index, double in_size, double out_size) {
   return std::round(by_centres(index, in_size, out_size));
 }
 
-std::vector<Taps> taps_along(int in_size, int out_size, Placement place) {
+// Of `pictures` that follow each other along this axis.
+std::vector<Taps> taps_along(int in_size, int out_size, Placement place, int pictures = 1) {
   std::vector<Taps> all;
-  for (int index = 0; index < out_size; ++index) {
-    const double position = std::clamp(place(index, in_size, out_size), 0.0, in_size - 1.0);
+  for (int index = 0; index < pictures * out_size; ++index) {
+    const int start = index / out_size * in_size;
+    const double position =
+        start + std::clamp(place(index % out_size, in_size, out_size), 0.0, in_size - 1.0);
     const auto first = static_cast<std::size_t>(position);
-    all.push_back(
-        {first, std::min<std::size_t>(first + 1, in_size - 1), position - std::floor(position)});
+    all.push_back({first, std::min<std::size_t>(first + 1, start + in_size - 1),
+                   position - std::floor(position)});
   }
   return all;
 }
@@ -60,20 +63,27 @@ double blend(const Taps& x, const Taps& y, const Sample& sample) {
 struct Scale : Problem {
   Extent from;
   Extent to;
+  int pictures;  // one below the other in the buffers, and each with a call of its own
   Nv12Input in;
   Output<std::uint8_t> rgb;
 
-  Scale(Extent source, Extent target, std::size_t alignment, std::size_t extra = 0)
-      : Problem(
-            fmt::format("{} x {} to {} x {}", source.cols, source.rows, target.cols, target.rows)),
+  Scale(Extent source, Extent target, std::size_t alignment, std::size_t extra = 0, int count = 1)
+      : Problem(fmt::format("{} x {} to {} x {}{}", source.cols, source.rows, target.cols,
+                            target.rows, count == 1 ? "" : fmt::format(", {} pictures", count))),
         from(source),
         to(target),
-        in(*this, pitched(source.rows, source.cols, alignment, extra)),
-        rgb(*this, "rgb", pitched(target.rows, 3 * target.cols, alignment, extra)) {}
+        pictures(count),
+        in(*this, pitched(count * source.rows, source.cols, alignment, extra)),
+        rgb(*this, "rgb", pitched(count * target.rows, 3 * target.cols, alignment, extra)) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
-    kScaleConvert.in(answer)(in.luma.data(), in.chroma.data(), in.pitch(), from.cols, from.rows,
-                             rgb.data(), rgb.pitch_bytes(), to.cols, to.rows, stream);
+    for (int picture = 0; picture < pictures; ++picture) {
+      const std::size_t luma_start = in.pitch() * from.rows * picture;
+      kScaleConvert.in(answer)(in.luma.data() + luma_start, in.chroma.data() + luma_start / 2,
+                               in.pitch(), from.cols, from.rows,
+                               rgb.data() + rgb.pitch_bytes() * to.rows * picture,
+                               rgb.pitch_bytes(), to.cols, to.rows, stream);
+    }
   }
 
   double blend_then_convert(const Taps& x, const Taps& y, std::size_t channel) const {
@@ -90,7 +100,7 @@ struct Scale : Problem {
   // The two orders differ where a channel is clamped, and either is right.
   Fault differs_from(Placement place) const {
     const std::vector<Taps> xs = taps_along(from.cols, to.cols, place);
-    const std::vector<Taps> ys = taps_along(from.rows, to.rows, place);
+    const std::vector<Taps> ys = taps_along(from.rows, to.rows, place, pictures);
     const auto compare = [&](auto order) {
       return rgb.compare([&](std::size_t row, std::size_t byte) {
         const double exact = (this->*order)(xs[byte / 3], ys[row], byte % 3);
@@ -176,5 +186,9 @@ TEST_CASE("stores no picture at the source's size (required)", "[efficiency]") {
 }
 
 TEST_CASE("beats converting and then scaling", "[speed]") {
-  REQUIRE_THAT(speed_on(Scale{{7680, 7680}, {3200, 3200}, kUsualAlignment}), meets_gate());
+  // The contract allows no picture that is large enough to outgrow every L2 cache.
+  constexpr std::size_t kBytes = 7680 * 7680 * 3 / 2 + 3200 * 3200 * 3;
+  const auto pictures = static_cast<int>(streaming_items(kBytes, 1));
+  REQUIRE_THAT(speed_on(Scale{{7680, 7680}, {3200, 3200}, kUsualAlignment, 0, pictures}),
+               meets_gate());
 }

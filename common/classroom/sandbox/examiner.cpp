@@ -14,6 +14,7 @@
 #include "judge/compile/own_files.hpp"
 #include "judge/run/backends.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/gpu_turn.hpp"
 #include "judge/run/simulator.hpp"
 #include "learner/terminal/verdict.hpp"
 
@@ -102,6 +103,7 @@ void Examiner::calibrate(const fs::path& out, const std::string& tests_digest) {
     const Result result =
         judge(course_, exercise_, solution,
               {.purpose = Purpose::bench, .environment = {{"CUDA_VISIBLE_DEVICES", gpu}}});
+    if (result.was_disturbed()) throw CourseError(kGpuWasBusy);
     const Speed* speed = result.speed();
     if (speed == nullptr || read_calibration(out, key).contains(result.device)) continue;
     store_calibration(out, result.device,
@@ -117,7 +119,7 @@ Exit Examiner::run_on_gpu(Command command, const std::vector<fs::path>& readable
   Exit exit;
   pool_.borrow(gpus, [&](const std::string& gpu) {
     command.environment["CUDA_VISIBLE_DEVICES"] = gpu_used = gpu;
-    exit = sandbox_.run(command, readable, true);
+    exit = in_gpu_turn(course_, command, [&] { return sandbox_.run(command, readable, true); });
   });
   return exit;
 }
@@ -189,6 +191,7 @@ void Examiner::judge_open_cases(const Course& confined, const Answer& answer,
 // Gates and the baseline's time come from the answer's process, and the solution's trial had the
 // true ones. The baseline is timed in turns with the answer, so it shows other work on the GPU too.
 void Examiner::hold_to_trial(Result& result) const {
+  if (result.was_disturbed()) throw CourseError(kGpuWasBusy);
   if (result.doubt_about_time) throw CourseError(*result.doubt_about_time);
   const auto trial = trial_speeds_.find(result.device);
   if (trial == trial_speeds_.end()) return;

@@ -70,6 +70,28 @@ __global__ void multiply_add_kernel(float factor) {
   if (total < 0) sink = total;
 }
 
+__device__ double share_lost;
+
+__device__ unsigned long long nanoseconds() {
+  unsigned long long now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__global__ void watch_clock_kernel() {
+  constexpr unsigned long long kWatch = 5'000'000;
+  constexpr unsigned long long kShortestGap = 50'000;  // far more than a tick of the clock
+  const unsigned long long start = nanoseconds();
+  unsigned long long last = start;
+  unsigned long long lost = 0;
+  while (last - start < kWatch) {
+    const unsigned long long now = nanoseconds();
+    if (now - last > kShortestGap) lost += now - last;
+    last = now;
+  }
+  share_lost = static_cast<double>(lost) / static_cast<double>(last - start);
+}
+
 void require_launch() { require_cuda(cudaGetLastError(), "run the harness's kernel"); }
 
 // What a searching kernel leaves in lowest_changed, or `none`.
@@ -121,6 +143,14 @@ double multiply_add(int multiprocessors) {
   multiply_add_kernel<<<blocks, kThreads, 0, gpu().stream>>>(0.5f);
   require_launch();
   return 2.0 * blocks * kThreads * kChains * kSteps;
+}
+
+double share_of_time_lost() {
+  watch_clock_kernel<<<1, 1>>>();
+  require_launch();
+  double share = 0;
+  require_cuda(cudaMemcpyFromSymbol(&share, share_lost, sizeof share), "watch its clock");
+  return share;
 }
 
 }  // namespace kernelcraft::kernels

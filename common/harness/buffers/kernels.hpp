@@ -26,4 +26,8 @@ void read_all(const void* data, std::size_t bytes);
 // Keeps every FP32 lane busy, and returns the number of operations that takes.
 double multiply_add(int multiprocessors);
 
+// Has one thread watch the clock for 5 ms, which is longer than the GPU's time slice. Returns the
+// share of that time in which it did not run, because the GPU was working for another process.
+double share_of_time_lost();
+
 }  // namespace kernelcraft::kernels

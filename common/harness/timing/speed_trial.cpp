@@ -63,6 +63,7 @@ Outcome speed_on(Problem&& problem) {
   for (int repeat = 0; repeat < session().plan.repeats; ++repeat) {
     session().wrong_while_measured = on_shape(problem, loop.run());
     if (session().wrong_while_measured) return skipped("A wrong result has no speed.");
+    if (const std::optional<std::string> why = loop.disturbance()) return skipped(*why);
     repeats.push_back(loop.speed());
   }
 

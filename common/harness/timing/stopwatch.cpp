@@ -14,6 +14,10 @@ Stopwatch::Stopwatch() : cache_filler_(Memory::device, 2 * gpu().l2_bytes) {
   for (cudaEvent_t* event : {&start_, &stream_done_, &device_done_}) {
     require_cuda(cudaEventCreate(event), "create a timer");
   }
+  calibrate();
+}
+
+void Stopwatch::calibrate() {
   std::vector<double> delays;
   for (int i = 0; i < 15; ++i) {
     const Reading reading =

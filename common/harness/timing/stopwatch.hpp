@@ -16,6 +16,9 @@ class Stopwatch {
   Stopwatch& operator=(const Stopwatch&) = delete;
   ~Stopwatch();
 
+  // Measures its own delay again, which depends on what else the GPU is doing.
+  void calibrate();
+
   // Milliseconds. Meaningless if the work faults, which the caller must then ask the runtime.
   double time(const std::function<void()>& work);
 

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "harness/buffers/kernels.hpp"
 #include "harness/calls.hpp"
 #include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/timing/ceilings.hpp"
 #include "harness/timing/sampling.hpp"
+#include "model/result.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -22,6 +25,7 @@ constexpr int kRounds = 9;
 constexpr int kBenchRounds = 31;
 constexpr int kMostRounds = 61;
 constexpr std::chrono::seconds kTimeForExtraRounds{2};
+constexpr std::chrono::milliseconds kPauseAfterDisturbance{500};
 
 void require_sound(const std::string& course_module, const Fault& fault) {
   if (!fault) return;
@@ -31,8 +35,7 @@ void require_sound(const std::string& course_module, const Fault& fault) {
 
 }  // namespace
 
-TimingLoop::TimingLoop(Problem& problem)
-    : problem_(problem), ceiling_(measure_ceiling(problem.work().kind, stopwatch_)) {
+TimingLoop::TimingLoop(Problem& problem) : problem_(problem) {
   const Plan& plan = session().plan;
   add_course_module(Role::baseline, plan.baseline);
   for (const std::string& path : plan.references) add_course_module(Role::reference, path);
@@ -77,14 +80,43 @@ Fault TimingLoop::take_sample(Runner& runner) {
 }
 
 Fault TimingLoop::run() {
-  for (Runner& runner : runners_) runner.times_ms.clear();
+  const Measurement last = measure_until_quiet(
+      [this] { return measure(); }, [] { std::this_thread::sleep_for(kPauseAfterDisturbance); });
+  was_disturbed_ = last.was_disturbed;
+  return last.fault;
+}
 
+std::optional<std::string> TimingLoop::disturbance() const {
+  if (!was_disturbed_) return std::nullopt;
+  const Plan& plan = session().plan;
+  const bool has_marks = !plan.references.empty() || plan.calibration.contains(gpu().name);
+  if (plan.min_speedup && has_marks) return kGpuWasBusy;
+  return "Another program kept the GPU busy, so no time is shown. It would only have been advice.";
+}
+
+Measurement TimingLoop::measure() {
+  for (Runner& runner : runners_) runner.times_ms.clear();
+  shares_lost_ = {kernels::share_of_time_lost()};
+  stopwatch_.calibrate();
+  ceiling_ = measure_ceiling(problem_.work().kind, stopwatch_);
+  if (Fault fault = take_rounds()) return {fault};
+
+  Evidence evidence{{}, shares_lost_};
+  for (const Runner& runner : runners_) {
+    if (runner.role == Role::baseline || runner.role == Role::reference)
+      evidence.times_ms.push_back(runner.times_ms);
+  }
+  return {.was_disturbed = is_disturbed(evidence)};
+}
+
+Fault TimingLoop::take_rounds() {
   const int rounds = session().plan.purpose == Purpose::bench ? kBenchRounds : kRounds;
   for (int round = 0; round < rounds; ++round) {
     for (Runner& runner : runners_) {
       if (has_had_its_share(runner.times_ms)) continue;
       if (Fault fault = take_sample(runner)) return fault;
     }
+    shares_lost_.push_back(kernels::share_of_time_lost());
   }
 
   if (!is_too_close_to_call(speed())) return {};
@@ -93,6 +125,7 @@ Fault TimingLoop::run() {
     for (Runner& runner : runners_) {
       if (Fault fault = take_sample(runner)) return fault;
     }
+    shares_lost_.push_back(kernels::share_of_time_lost());
   }
   return {};
 }

@@ -7,6 +7,7 @@
 
 #include "harness/implementation.hpp"
 #include "harness/problem.hpp"
+#include "harness/timing/disturbance.hpp"
 #include "harness/timing/gate.hpp"
 #include "harness/timing/stopwatch.hpp"
 
@@ -18,8 +19,12 @@ class TimingLoop {
  public:
   explicit TimingLoop(Problem& problem);
 
-  // Takes a fresh set of samples. Returns the answer's fault, if it turns out to be wrong.
+  // Takes a fresh set of samples, and more sets if another program disturbs it. Returns the
+  // answer's fault, if it turns out to be wrong.
   Fault run();
+
+  // Why the figures of the last run must not be used, if every set was disturbed.
+  std::optional<std::string> disturbance() const;
 
   // The figures of the last run, and the gate that they give.
   Speed speed() const;
@@ -37,13 +42,17 @@ class TimingLoop {
   };
 
   void add_course_module(Role role, const std::string& path);
+  Measurement measure();
+  Fault take_rounds();
   Fault take_sample(Runner& runner);
   Fault timed_call(Runner& runner);
   std::vector<Timing> timings(Role role) const;
 
   Problem& problem_;
   Stopwatch stopwatch_;
-  double ceiling_;
+  double ceiling_ = 0;
+  std::vector<double> shares_lost_;
+  bool was_disturbed_ = false;
   std::deque<Implementation> course_modules_;
   std::vector<Runner> runners_;
 };

@@ -52,7 +52,7 @@ void settle_skipped_check(Result& on_gpu, const Check& simulated) {
 }  // namespace
 
 void add_simulated_checks(Result& on_gpu, const Result& simulated) {
-  const bool was_gated = on_gpu.was_gated();
+  const bool was_gated = on_gpu.was_gated() || on_gpu.was_disturbed();
   const bool had_failed = on_gpu.first_failure() != nullptr;
   const Check* sim_failure = simulated.first_failure();
   for (Check check : simulated.checks) {

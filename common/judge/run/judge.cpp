@@ -9,6 +9,7 @@
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/gpu_turn.hpp"
 #include "judge/run/printout.hpp"
 #include "judge/run/referee.hpp"
 #include "judge/run/simulator.hpp"
@@ -57,6 +58,7 @@ Plan prepare(const Course& course, const Exercise& exercise, const Answer& answe
     if (plan.references.empty()) plan.calibration = read_calibration(course.root, exercise.id);
     if (judging.with_peer) plan.peer = module_of(exercise.peer());
   }
+  if (judging.backend == Backend::gpu) targets.emplace_back("gpu-probe");
   if (!judging.is_built) build_targets(course, targets);
   return plan;
 }
@@ -104,7 +106,11 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
     return transcript.record(*event);
   };
   if (judging.purpose == Purpose::debug) command.time_limit.reset();
-  return course.run_stage(command, judging.backend == Backend::sim ? Stage::sim : Stage::gpu);
+  if (judging.backend == Backend::sim) return course.run_stage(command, Stage::sim);
+  const auto start = [&] { return course.run_stage(command, Stage::gpu); };
+  // A confinement chooses the GPU, and so takes the turn. Nobody should wait for a debugger.
+  if (course.confinement || judging.purpose == Purpose::debug) return start();
+  return in_gpu_turn(course, command, start);
 }
 
 // In a folder of its own, which takes nothing but the exhibits from the one that the answer had.

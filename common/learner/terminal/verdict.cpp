@@ -58,6 +58,11 @@ std::string render_conclusion(const Result& result, const Style& style) {
       text += "\nRun only what failed: " + printable(result.case_command);
     return text;
   }
+  if (result.was_disturbed()) {
+    return style.of(status, "No verdict.") +
+           " Nothing failed, but speed could not be measured. Check again when the GPU is free, "
+           "or add --backend sim.";
+  }
   if (status == Status::skipped) {
     return style.of(status, "Not checked.") + " It compiles, but it could not be run here.";
   }

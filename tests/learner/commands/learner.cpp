@@ -52,6 +52,7 @@ fs::path Learner::use_private_copy() {
   description["ninja"] = "true";
   write_file(build / "course.json", description.dump());
   fs::copy_file(program, build / "kernelcraft");
+  fs::copy_file(kBuildDir / "gpu-probe", build / "gpu-probe");
   for (const auto& entry : fs::directory_iterator(kBuildDir)) {
     if (entry.is_directory()) fs::create_directory_symlink(entry, build / entry.path().filename());
   }
