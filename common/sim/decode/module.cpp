@@ -5,6 +5,7 @@
 #include "ptx/text.hpp"
 #include "sim/decode/kernel_builder.hpp"
 #include "sim/decode/source_map.hpp"
+#include "sim/program/analysis.hpp"
 
 namespace sim {
 namespace {
@@ -130,6 +131,7 @@ Kernel& Module::kernel(const Symbol& entry) {
       routine.stack_bytes = &routine == &kernel->routines.front()
                                 ? kernel->resources.stack_bytes
                                 : ptx::read_frame_bytes(cubin_, entry.function->name, routine.name);
+      kernel->has_recursion |= routine.stack_bytes != 0 && calls_itself(routine);
     }
   }
   return *kernel;

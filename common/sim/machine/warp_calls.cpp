@@ -3,6 +3,7 @@
 
 #include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
 #include "sim/machine/warp.hpp"
 
 namespace sim {
@@ -91,22 +92,24 @@ void Warp::copy_locals(LaneMask lanes, const std::vector<Extent>& from, u32 from
   }
 }
 
-/// A driver makes the stack large enough for any chain of calls that ptxas can see the end of.
+/// A driver makes the stack large enough only if ptxas can see the end of every chain of calls.
+/// Otherwise the limit holds for the kernel's own frame too.
 void Warp::check_stack(const Routine& callee, int lane) const {
+  const Kernel& kernel = *block.grid.launch.kernel;
   const u64 limit = device.limits.stack_bytes;
-  const Frame* outermost = frame;
-  const Frame* first_call = nullptr;
   const u64 bytes = frame->stack_bytes + callee.stack_bytes;
-  if (callee.stack_bytes != 0 && bytes > limit) {
-    for (; outermost->caller; outermost = outermost->caller) {
-      if (outermost->routine == &callee) first_call = outermost;
-    }
-  }
-  if (first_call && bytes - (outermost->stack_bytes > limit ? outermost->stack_bytes : 0) > limit) {
+  const auto is_running = [&] {
+    const Frame* outer = frame;
+    while (outer && outer->routine != &callee) outer = outer->caller;
+    return outer != nullptr;
+  };
+  if (callee.stack_bytes != 0 && bytes > limit && (kernel.has_recursion || is_running())) {
+    const u32 own = kernel.resources.stack_bytes;
     fail(FindingKind::StackOverflow, lane,
          text("Calls are nested ", frame->depth + 1, " deep, and take ", bytes,
               " bytes of a stack that has ", limit, ". Each call of ", readable_name(callee.name),
-              " takes ", callee.stack_bytes, "."),
+              " takes ", callee.stack_bytes, own == 0 ? "" : text(", and the kernel itself ", own),
+              "."),
          "If the recursion is meant to go that deep, raise the limit before the launch with "
          "cudaDeviceSetLimit(cudaLimitStackSize, bytes), or turn it into a loop. If not, check its "
          "base case.");

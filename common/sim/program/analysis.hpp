@@ -17,6 +17,9 @@ inline bool falls_through(const Instruction& instruction) {
 /// Sets `is_straight`. It comes after the ranks and the communication.
 void mark_straight_instructions(Routine& routine);
 
+/// Directly or through others, but not through pointers.
+bool calls_itself(const Routine& routine);
+
 /// Whether control can get from one instruction of a routine to another.
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to);
 

@@ -107,6 +107,19 @@ void mark_straight_instructions(Routine& routine) {
   }
 }
 
+bool calls_itself(const Routine& routine) {
+  std::set<const Routine*> reached;
+  for (std::vector<const Routine*> pending{&routine}; !pending.empty();) {
+    const Routine* caller = pending.back();
+    pending.pop_back();
+    for (const Instruction& instruction : caller->code) {
+      if (instruction.callee && reached.insert(instruction.callee).second)
+        pending.push_back(instruction.callee);
+    }
+  }
+  return reached.contains(&routine);
+}
+
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to) {
   std::vector<bool> seen(routine.code.size());
   std::vector<u32> pending{static_cast<u32>(&from - routine.code.data())};

@@ -68,7 +68,7 @@ struct MemoryAccess {
   bool bypasses_l1 = false;
   bool prepares_atomic = false;  ///< A load whose value may be stale, since an atomic follows.
   bool may_copy_padding = false;
-  bool is_in_frame = false;  ///< With -G, a local variable is reached by a generic address.
+  bool is_in_frame = false;     ///< With -G, a local variable is reached by a generic address.
   bool is_read_only = false;    ///< A load of memory that the kernel promises not to change.
   bool is_only_tested = false;  ///< A load whose Instruction::detail is a TestedLoad.
   bool is_argument = false;  ///< Passes a value to or from a call, which a GPU does in registers.
@@ -158,6 +158,7 @@ struct Kernel {
   u32 dynamic_shared_offset = 0;
   u32 max_dynamic_shared_bytes = 0;
   bool has_dynamic_shared = false;
+  bool has_recursion = false;  ///< Among the calls that name their callee, and that ptxas has kept.
 
   u64 max_threads = 0;
   u64 required_threads = 0;

@@ -155,10 +155,10 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     }
     // A GPU would still be busy now. The work runs all the same, since the program may ask again.
     const TaskPtr last = runtime.streams.events.at(end).last;
-    if (follows_unfinished_work(*last)) {
+    if (runtime.missing_waits.is_too_soon_for(*last)) {
       runtime.advance(last);
       reject(cudaErrorNotReady,
-             "The work before the second event has not finished, since cudaEventRecord only queues "
+             "The GPU has not reached the second event yet, since cudaEventRecord only queues "
              "the event. Call cudaEventSynchronize on it first.");
     }
     for (cudaEvent_t handle : {start, end})

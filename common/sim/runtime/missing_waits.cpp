@@ -55,7 +55,7 @@ void MissingWaits::conclude() {
   if (loses_output) {
     report.add(
         {FindingKind::MissingWait,
-         text(fact, ". What a kernel prints appears only when the host waits, so it is lost."),
+         text(fact, ". What it prints is lost, unless the host happens to be slower than the GPU."),
          {.site = site, .kernel = ""}});
   } else {
     report.add_note(site, text(fact, ". A GPU need not finish it, and an error in it goes unseen. ",
@@ -63,9 +63,10 @@ void MissingWaits::conclude() {
   }
 }
 
-bool follows_unfinished_work(const Task& task) {
+bool MissingWaits::is_too_soon_for(const Task& event) const {
+  if (!event.complete && event.serial > newest_awaited_) return true;
   std::set<const Task*> seen;
-  for (std::vector<const Task*> open{&task}; !open.empty();) {
+  for (std::vector<const Task*> open{&event}; !open.empty();) {
     const Task* each = open.back();
     open.pop_back();
     if (each->complete || !seen.insert(each).second) continue;

@@ -20,6 +20,11 @@ class MissingWaits {
   /// The program has waited for something, or has recorded an event that it could wait for.
   void forget_upload() { upload_.reset(); }
 
+  void waited_for(const Task& task) { newest_awaited_ = std::max(newest_awaited_, task.serial); }
+  /// Whether a GPU would not have reached a recorded event yet. Even in an idle stream that takes
+  /// longer than the next call, so some wait must have come between.
+  bool is_too_soon_for(const Task& event) const;
+
   /// Call before the work that is left over at the end of the program is run.
   void note_unfinished();
   /// The program has waited for all work.
@@ -45,9 +50,7 @@ class MissingWaits {
   std::map<const Kernel*, Launched> last_launches_;
   std::optional<Launched> unfinished_;
   std::optional<Upload> upload_;
+  u64 newest_awaited_ = 0;  ///< The serial number of a task.
 };
-
-/// Whether a kernel or a copy that comes before the task has yet to run.
-bool follows_unfinished_work(const Task& task);
 
 }  // namespace sim

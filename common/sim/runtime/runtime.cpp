@@ -184,6 +184,7 @@ void Runtime::wait(const TaskPtr& task) {
   }
   device.flush_printed();
   missing_waits.forget_upload();
+  if (task) missing_waits.waited_for(*task);
   if (device.scheduler.idle()) missing_waits.forget_unfinished();
   fault_is_known_ = device.sticky_error != cudaSuccess;
   require(!fault_is_known_, device.sticky_error);

@@ -228,6 +228,12 @@ SCENARIO(time_read_too_soon) {
   Stopwatch watch;
   cudaEventElapsedTime(&watch.time, watch.start, watch.stop);  // @time_read_too_soon
 }
+SCENARIO(wait_before_the_record) {
+  Stopwatch watch;
+  cudaDeviceSynchronize();
+  cudaEventRecord(watch.stop);
+  cudaEventElapsedTime(&watch.time, watch.start, watch.stop);  // @wait_before_the_record
+}
 SCENARIO(time_polled) {
   Stopwatch watch;
   EXPECT(cudaEventElapsedTime(&watch.time, watch.start, watch.stop) == cudaErrorNotReady);

@@ -209,8 +209,15 @@ __device__ __noinline__ float bounce(const float* weights, int depth) {
 __global__ void shade(const float* weights, float* out, int depth) {
   *out = bounce(weights, depth);
 }
-SCENARIO(deep_recursion) { shade<<<1, 1>>>(zeros<float>(4), zeros<float>(1), 200); }
-SCENARIO(shallow_recursion) { shade<<<1, 1>>>(zeros<float>(4), zeros<float>(1), 20); }
+SCENARIO(deep_recursion) { shade<<<1, 1>>>(zeros<float>(4), zeros<float>(1), 42); }
+// A GPU of capability 9.0 runs this depth, and faults at the next.
+SCENARIO(deepest_recursion_that_fits) { shade<<<1, 1>>>(zeros<float>(4), zeros<float>(1), 41); }
+__global__ void shade_from_table(float* out, int depth) {
+  float table[1024];
+  for (int i = 0; i < 1024; ++i) table[i] = out[i % 4];
+  *out = bounce(table, depth);  // @large_frame_and_recursion
+}
+SCENARIO(large_frame_and_recursion) { shade_from_table<<<1, 1>>>(zeros<float>(4), 0); }
 SCENARIO(deep_recursion_with_larger_stack) {
   EXPECT(cudaDeviceSetLimit(cudaLimitStackSize, 16 << 10) == cudaSuccess);
   shade<<<1, 1>>>(zeros<float>(4), zeros<float>(1), 200);
