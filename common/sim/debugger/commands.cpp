@@ -140,6 +140,7 @@ const Command& find_command(std::span<const Command> table, std::string_view wor
 
 void show_info(Debugger& debugger, Words& words) {
   words.accept("cuda");
+  if (words.empty()) reject("Name a topic, as in \"info locals\". \"help info\" lists them.");
   const Command& topic = find_command(kTopics, words.take(), "topic");
   words.expect_end();
   topic.handler(debugger, words);

@@ -53,30 +53,33 @@ void find_points(const ptx::Unit& unit, const ptx::Function& function, FunctionI
   std::set<std::pair<const SourceScope*, SourceLine>> lines_begun;
   std::set<const SourceScope*> functions_begun;
   SourceLine line;
-  bool is_users = false;
+  std::map<const std::string*, bool> is_users_by_file{{nullptr, false}};
+  const auto is_users = [&](SourceLine where) {
+    const auto [entry, added] = is_users_by_file.try_emplace(where.file);
+    if (added) entry->second = is_users_file(*where.file);
+    return entry->second;
+  };
   for (u32 index = 0; index < function.statements.size(); ++index) {
     const int location = function.statements[index].location;
     const ptx::Position at = location < 0 ? ptx::Position{} : function.locations[location].position;
-    if (at.line != 0) {
-      const std::string* file = source_file(unit, at.file);
-      if (file != line.file) is_users = file && is_users_file(*file);
-      line = {file, at.line};
-    }
+    if (at.line != 0) line = {source_file(unit, at.file), at.line};
     Point& point = info.points[index];
-    point.line = line;
-    const SourceScope* owner = &info.scope;
-    for (const SourceScope* scope : info.scopes_at(index)) {
-      if (scope->function.empty() || scope == &info.scope) continue;
-      owner = scope;
-      ++point.inlined_calls;
-    }
+    point.own_line = point.line = line;
+    std::vector<const SourceScope*> calls = info.scopes_at(index);
+    std::erase_if(calls, [](const SourceScope* scope) { return scope->function.empty(); });
     // Line 0 is code that belongs to no line, and column 0 is a prologue.
-    point.is_stop = is_users && at.line != 0 && at.column != 0;
+    point.is_stop = is_users(line) && at.line != 0 && at.column != 0;
+    for (; calls.size() > 1 && !is_users(point.line); calls.pop_back()) {
+      point.line = calls.back()->call;
+      point.is_stop = is_users(point.line) && at.line != 0;
+    }
+    const SourceScope* owner = calls.back();
+    point.inlined_calls = static_cast<u32>(calls.size() - 1);
     if (!point.is_stop) continue;
-    point.begins_line = lines_begun.emplace(owner, line).second;
+    point.begins_line = lines_begun.emplace(owner, point.line).second;
     if (functions_begun.insert(owner).second) point.begins_function = owner;
   }
-  info.points.back().line = line;
+  info.points.back().own_line = info.points.back().line = line;
   find_moves(info.scope, writers_of_registers(function), info);
 }
 

@@ -61,6 +61,9 @@ struct Move {
 
 /// The moment before a statement.
 struct Point {
+  SourceLine own_line;
+  /// The same, but for inlined code of the toolkit that of the user's call, which may have no code
+  /// of its own. The following are about this one.
   SourceLine line;
   bool is_stop = false;      ///< It is the user's code, and comes after the function's prologue.
   bool begins_line = false;  ///< The first such statement of its line.

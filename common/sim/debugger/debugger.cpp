@@ -193,7 +193,8 @@ void Debugger::follow_motion(const Step& step, const Point& point) {
     const Value result = referent(*motion_.result, view.inspector.memory);
     reason = text("Value returned is ", view.remember(result), " = ", view.show(result), "\n");
   }
-  const bool is_in_same_call = motion_.callers.size() + 1 == view.inspector.stack_of(thread).size();
+  const std::vector<StackFrame> stack = view.inspector.stack_of(thread);
+  const bool is_in_same_call = motion_.callers.size() + 1 == stack.size() - users_frame(stack);
   stop({thread, reason}, is_in_same_call);
 }
 

@@ -98,9 +98,10 @@ std::vector<StackFrame> Inspector::stack_of(Thread thread) {
     const u32 statement = code.statement_of[call.instruction];
     frame.info = code.info;
     frame.point = &code.function->points[statement];
-    frame.line = frame.point->line;
-    frame.level.inlined_calls = frame.point->inlined_calls;
+    frame.line = frame.point->own_line;
     const std::vector<const SourceScope*> scopes = code.function->scopes_at(statement);
+    for (const SourceScope* scope : scopes)
+      frame.level.inlined_calls += scope != scopes.front() && !scope->function.empty();
     for (const SourceScope* scope : std::views::reverse(scopes)) {
       frame.scopes.insert(frame.scopes.begin(), scope);
       if (scope->function.empty()) continue;

@@ -135,8 +135,9 @@ std::optional<Stop> Watcher::variable_stop(const Step& step, const Point& point)
     }
     std::string value;
     try {
-      const StackFrame frame = view_.inspector.stack_of(watched.thread).front();
-      const Value now = view_.evaluate(watched.expression, watched.thread, &frame);
+      const std::vector<StackFrame> stack = view_.inspector.stack_of(watched.thread);
+      const Value now =
+          view_.evaluate(watched.expression, watched.thread, &stack[users_frame(stack)]);
       if (now.absence) continue;
       value = view_.show(now);
       if (value == watched.value) continue;

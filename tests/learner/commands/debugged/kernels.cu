@@ -1,9 +1,9 @@
 // What session.txt steps through. With an argument, it runs one kernel that does not end.
 #include <cuda_fp16.h>
-
 #include <cstdio>
 
 #include "helpers.cuh"
+#include "warp_intrinsics.cuh"
 
 enum class Colour : char { Red, Green = -2 };
 
@@ -98,6 +98,7 @@ __global__ void accepted(int* words, Padded* items) {
   items[i].tag = 'a';
   items[i].value = __shfl_xor_sync(~0U, i, 1);
   items[64 + i] = items[i];
+  meet_intrinsic();
 }
 
 int main(int argc, char**) {
