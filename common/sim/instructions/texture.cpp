@@ -2,7 +2,6 @@
 #include "sim/instructions/texture.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "sim/decode/lanewise.hpp"
 #include "sim/instructions/families.hpp"
@@ -72,7 +71,7 @@ class Fetch {
     return self_.source_type.is_real() ? double{from_bits<float>(bits)} : static_cast<i32>(bits);
   }
 
-  void locate(int lane, const Texels& texels) {
+  void locate(int lane, const Texels& texels, u32 whole = kWholeWeight) {
     const Geometry& geometry = form_.geometry;
     const auto input = [&](u32 index) { return warp_.row(self_.in[1 + index])[lane]; };
     // Coordinates that the instruction lacks are zero.
@@ -91,7 +90,7 @@ class Fetch {
     around_[lane][2].index[0] = slice;
     for (u32 axis = 0; axis < axes(); ++axis)
       around_[lane][axis] = neighbours_of(texture_, texels.size, axis, at[axis], blends_);
-    weights_[lane] = corner_weights(around_[lane]);
+    weights_[lane] = corner_weights(around_[lane], whole);
     texels_[lane] = &texels;
   }
 
@@ -106,23 +105,19 @@ class Fetch {
     };
     std::array<Neighbours, kWarpSize> levels{};
     for (const int lane : Lanes{lanes_}) {
-      const u64 detail = form_.detail == Detail::Level ? warp_.row(self_.in.back())[lane] : 0;
-      levels[lane] = levels_around(texture_, coordinate_in(detail));
-      locate(lane, level(levels[lane].index[0]));
+      // The bias counts only where the level is given.
+      const double detail =
+          form_.detail == Detail::Level
+              ? coordinate_in(warp_.row(self_.in.back())[lane]) + texture_.sampling.mipmapLevelBias
+              : 0;
+      levels[lane] = levels_around(texture_, detail);
+      locate(lane, level(levels[lane].index[0]), kWholeWeight - levels[lane].weight);
       if (levels[lane].weight != 0 && !form_.gathered_channel) between_levels_ |= lane_bit(lane);
     }
     read_corners(lanes_);
-    const auto larger = sums_;
-    for (const int lane : Lanes{between_levels_}) {
-      locate(lane, level(levels[lane].index[1]));
-      sums_[lane] = {};
-    }
+    for (const int lane : Lanes{between_levels_})
+      locate(lane, level(levels[lane].index[1]), levels[lane].weight);
     read_corners(between_levels_);
-    for (const int lane : Lanes{between_levels_}) {
-      const double share = static_cast<double>(levels[lane].weight) / kWholeWeight;
-      for (u32 channel = 0; channel < kChannels; ++channel)
-        sums_[lane][channel] = std::lerp(larger[lane][channel], sums_[lane][channel], share);
-    }
   }
 
   void read(u32 corner, LaneMask lanes) {
@@ -160,10 +155,11 @@ class Fetch {
       if (*channel < channels) sums_[lane][kResultOfCorner.at(corner % 4)] = value_of(*channel);
       return;
     }
+    const bool is_blend = blends_ || (between_levels_ & lane_bit(lane));
     for (u32 channel = 0; channel < channels; ++channel) {
       double& sum = sums_[lane][channel];
-      sum = blends_ ? sum + weights_[lane][corner] * value_of(channel) / kWholeWeight
-                    : value_of(channel);
+      sum = is_blend ? sum + weights_[lane][corner] * value_of(channel) / kWholeWeight
+                     : value_of(channel);
     }
   }
 

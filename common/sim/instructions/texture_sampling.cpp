@@ -19,6 +19,12 @@ bool gives_fractions(const Texture& texture) {
   return texture.sampling.readMode == cudaReadModeNormalizedFloat;
 }
 
+/// Cubemaps and mipmaps are, whatever their description says.
+bool is_normalized(const Texture& texture) {
+  return texture.sampling.normalizedCoords != 0 || texture.texels.is_cubemap ||
+         texture.resource.resType == cudaResourceTypeMipmappedArray;
+}
+
 double largest(Type type, u32 bits) {
   return static_cast<double>(low_bits(bits - type.is_signed()));
 }
@@ -40,7 +46,7 @@ Neighbours neighbours_of(const Texture& texture, Dim3 size, u32 axis, double coo
   cudaTextureAddressMode mode = texture.sampling.addressMode[axis];
   if (texture.kind == Texture::Kind::Linear) {
     mode = cudaAddressModeBorder;
-  } else if (texture.sampling.normalizedCoords != 0 || texture.texels.is_cubemap) {
+  } else if (is_normalized(texture)) {
     coordinate = cut_off(coordinate, length) * static_cast<double>(length);
   } else if (mode != cudaAddressModeBorder) {
     mode = cudaAddressModeClamp;
@@ -68,8 +74,7 @@ CubePoint cube_point(double x, double y, double z) {
 Neighbours levels_around(const Texture& texture, double detail) {
   const cudaTextureDesc& sampling = texture.sampling;
   const auto last = std::ssize(texture.smaller_levels);
-  detail = std::fmin(std::fmax(detail + sampling.mipmapLevelBias, sampling.minMipmapLevelClamp),
-                     sampling.maxMipmapLevelClamp);
+  detail = std::fmin(std::fmax(detail, sampling.minMipmapLevelClamp), sampling.maxMipmapLevelClamp);
   detail = std::fmin(std::fmax(detail, 0), static_cast<double>(last));
   if (sampling.mipmapFilterMode == cudaFilterModePoint) detail = std::floor(detail + 0.5);
   const auto fixed = static_cast<i64>(detail * kWholeWeight);
@@ -78,14 +83,14 @@ Neighbours levels_around(const Texture& texture, double detail) {
 }
 
 /// The products of weights have only 8 bits as well. Each is split in two, so they add up to one.
-Weights corner_weights(const std::array<Neighbours, 3>& around) {
+Weights corner_weights(const std::array<Neighbours, 3>& around, u32 total) {
   const auto share = [](u32 whole, u32 weight) {
     return (whole * weight + kWholeWeight / 2) / kWholeWeight;
   };
-  const u32 x = around[0].weight, y = around[1].weight, z = around[2].weight;
+  const u32 x = around[0].weight, y = around[1].weight, z = share(total, around[2].weight);
   Weights weights{};
   for (const u32 first : {0, 4}) {
-    const u32 slice = first == 0 ? kWholeWeight - z : z;
+    const u32 slice = first == 0 ? total - z : z;
     const u32 right = share(slice, x), left = slice - right;
     weights[first] = share(left, kWholeWeight - y);
     weights[first + 3] = share(right, y);

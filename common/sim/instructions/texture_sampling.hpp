@@ -31,7 +31,8 @@ Neighbours levels_around(const Texture& texture, double detail);
 
 /// Bit `axis` of a corner's number chooses between that axis's neighbours.
 using Weights = std::array<u32, 8>;
-Weights corner_weights(const std::array<Neighbours, 3>& around);
+/// They add up to `total`, which is their level's share.
+Weights corner_weights(const std::array<Neighbours, 3>& around, u32 total);
 
 // Channels as the numbers that are blended. Integers that are read as fractions get 16 bits.
 double channel_value(const Texture& texture, u64 bits);

@@ -8,6 +8,7 @@ using namespace sim;
 
 namespace {
 
+constexpr u64 kLargestL2Bytes = 128 << 20;
 constexpr u64 kMostStackBytes = 512 << 10;
 
 void require_device(int device) {
@@ -186,6 +187,9 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     runtime.finish(nullptr);
     require(limit != cudaLimitStackSize || value <= kMostStackBytes, cudaErrorInvalidValue,
             "A thread's stack can have at most ", kMostStackBytes, " bytes.");
+    require(limit != cudaLimitPersistingL2CacheSize || value <= kLargestL2Bytes,
+            cudaErrorInvalidValue, "No GPU's L2 cache has ", value,
+            " bytes. Ask for persistingL2CacheMaxSize at most.");
     // Programs that ask for a real GPU's megabytes should run with this small cache too.
     if (limit == cudaLimitPersistingL2CacheSize)
       value = std::min<u64>(value,

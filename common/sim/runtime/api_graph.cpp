@@ -16,6 +16,7 @@ cudaGraphExecUpdateResult compare(const Graph& old, const Graph& newer) {
   for (std::size_t index = 0; index < old.nodes.size(); ++index) {
     const Graph::Step &was = old.nodes[index].step, &is = newer.nodes[index].step;
     if (was.type() != is.type()) return cudaGraphExecUpdateErrorNodeTypeChanged;
+    if (was.allocation != is.allocation) return cudaGraphExecUpdateErrorNotSupported;
     if (was.bodies.size() != is.bodies.size()) return cudaGraphExecUpdateErrorTopologyChanged;
     for (std::size_t body = 0; body < was.bodies.size(); ++body) {
       const cudaGraphExecUpdateResult inner = compare(*was.bodies[body], *is.bodies[body]);
@@ -118,8 +119,14 @@ cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t handle,
                                           unsigned long long flags) {
   return api([&](Runtime& runtime) {
-    Graph graph = graph_at(runtime, handle).snapshot();
+    runtime.streams.forbid_unsafe_call();
+    Graph& original = graph_at(runtime, handle);
+    Graph graph = original.snapshot();
     require_executable(graph);
+    require(!graph.is_unique() || original.instances.expired(), cudaErrorNotSupported,
+            "A graph that allocates, frees or has a condition can have only one executable graph "
+            "at a time.");
+    original.instances = graph.instance = std::make_shared<bool>();
     graph.flags = flags;
     give(executable, runtime.executable_graphs.add(std::move(graph)));
   });

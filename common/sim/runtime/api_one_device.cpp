@@ -17,9 +17,9 @@ cudaError_t check_devices(std::initializer_list<int> devices) {
   });
 }
 
-cudaError_t refuse_peer() {
-  return api([](Runtime&) {
-    reject(cudaErrorInvalidDevice, "The simulator has one GPU, and a device is not its own peer.");
+cudaError_t refuse_peer(cudaError_t error = cudaErrorInvalidDevice) {
+  return api([&](Runtime&) {
+    reject(error, "The simulator has one GPU, and a device is not its own peer.");
   });
 }
 
@@ -32,7 +32,10 @@ cudaMemcpy3DParms without_devices(const cudaMemcpy3DPeerParms& p) {
 
 extern "C" {
 
-cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return refuse_peer(); }
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  return refuse_peer(peer == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice);
+}
+
 cudaError_t cudaDeviceDisablePeerAccess(int) { return refuse_peer(); }
 cudaError_t cudaDeviceGetP2PAttribute(int*, cudaDeviceP2PAttr, int, int) { return refuse_peer(); }
 

@@ -95,8 +95,6 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResou
       const auto& levels = mipmap_at(runtime, resource->res.mipmap.mipmap).levels;
       for (std::size_t level = 1; level < levels.size(); ++level)
         texture.smaller_levels.push_back(runtime.arrays.at(levels[level]).texels);
-      if (sampling->normalizedCoords == 0)
-        unsupported("a mipmapped texture whose coordinates are not normalised");
     }
     if (texels.is_cubemap && sampling->seamlessCubemap != 0 &&
         sampling->filterMode == cudaFilterModeLinear) {

@@ -63,6 +63,12 @@ bool Graph::has(std::initializer_list<cudaGraphNodeType> types) {
   return found;
 }
 
+bool Graph::is_unique() {
+  bool found = false;
+  for_each_node([&](const Node& node) { found |= node.step.allocation || node.step.condition; });
+  return found;
+}
+
 Graph Graph::snapshot() const {
   Graph copy{nodes};
   for (Node& node : copy.nodes) {
@@ -73,11 +79,10 @@ Graph Graph::snapshot() const {
 
 Graph Graph::clone() const {
   Graph copy = snapshot();
-  copy.for_each_node([](Node& node) {
-    require(!node.step.allocation && !node.step.condition, cudaErrorNotSupported,
-            "A graph that allocates, frees or has a condition cannot be cloned or made a child.");
-    node.original = std::exchange(node.handle, new_node_handle());
-  });
+  require(!copy.is_unique(), cudaErrorNotSupported,
+          "A graph that allocates, frees or has a condition cannot be cloned or made a child.");
+  copy.for_each_node(
+      [](Node& node) { node.original = std::exchange(node.handle, new_node_handle()); });
   return copy;
 }
 

@@ -70,10 +70,12 @@ struct Graph {
     }
   }
   bool has(std::initializer_list<cudaGraphNodeType> types);
+  /// Whether it has nodes that cannot exist twice: allocations, frees and conditions.
+  bool is_unique();
 
   /// A copy with bodies of its own, whose nodes keep their handles.
   Graph snapshot() const;
-  /// The same with new handles. Throws ApiError if the graph has nodes that cannot exist twice.
+  /// The same with new handles. Throws ApiError if the graph is unique.
   Graph clone() const;
 
   /// Each node comes after those it waits for. Nodes in a cycle are left out.
@@ -84,8 +86,10 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<std::shared_ptr<Condition>> conditions = {};  ///< Whose handles were made for it.
   u32 open_captures = 0;
+  std::weak_ptr<void> instances = {};  ///< Expired unless its latest executable graph exists.
 
   // Of an executable graph.
+  std::shared_ptr<void> instance = {};
   unsigned long long flags = 0;
   TaskPtr last_launch = nullptr;
 };

@@ -143,6 +143,11 @@ SCENARIO(graph_allocates_and_frees) {
   cudaGraph_t graph = graph_with_scratch(scratch, total, true), clone = nullptr;
   FAILS(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
   cudaGraphExec_t executable = instantiated(graph);
+  cudaGraphExec_t second = nullptr;
+  FAILS(cudaGraphInstantiate(&second, graph), cudaErrorNotSupported);
+  cudaGraphExecUpdateResultInfo info{};
+  FAILS(cudaGraphExecUpdate(executable, graph_with_scratch(scratch, total, true), &info),
+        cudaErrorGraphExecUpdateFailure);
   for (int launch = 0; launch < 4; ++launch) {
     OK(cudaGraphLaunch(executable, nullptr));
     if (launch == 1) OK(cudaDeviceSynchronize());

@@ -108,6 +108,30 @@ SCENARIO(cubemap_as_surface) {
   EXPECT(fetched(24, read_faces, surface) == rising(24));
 }
 
+__global__ void read_with_and_without_level(float* results, cudaTextureObject_t mipmap) {
+  results[threadIdx.x] = threadIdx.x == 0 ? tex2DLod<float>(mipmap, 0.6F, 0.4F, 0.1F)
+                                          : tex2D<float>(mipmap, 0.6F, 0.4F);
+}
+
+SCENARIO(trilinear_filtering) {
+  cudaResourceDesc resource{cudaResourceTypeMipmappedArray};
+  OK(cudaMallocMipmappedArray(&resource.res.mipmap.mipmap, &kFloats, {4, 4, 0}, 3));
+  for (unsigned level = 0; level < 3; ++level) {
+    cudaArray_t array = nullptr;
+    OK(cudaGetMipmappedArrayLevel(&array, resource.res.mipmap.mipmap, level));
+    fill(array, {4U >> level, 4U >> level, 1}, 256.0F * static_cast<float>(level));
+  }
+  cudaTextureDesc sampling{};
+  sampling.filterMode = sampling.mipmapFilterMode = cudaFilterModeLinear;
+  sampling.mipmapLevelBias = 0.75F;
+  sampling.maxMipmapLevelClamp = 2;
+  cudaTextureObject_t texture = 0;
+  OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  // As a GPU of capability 9.0 gave them, with its 8-bit weights.
+  EXPECT(fetched(2, read_with_and_without_level, texture) ==
+         std::vector<float>{219.070312F, 6.3046875F});
+}
+
 SCENARIO(mipmaps) {
   cudaResourceDesc resource{cudaResourceTypeMipmappedArray};
   cudaMipmappedArray_t& mipmap = resource.res.mipmap.mipmap;
@@ -174,6 +198,8 @@ SCENARIO(persisting_accesses) {
   OK(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize));
   EXPECT(set_aside == static_cast<std::size_t>(properties.persistingL2CacheMaxSize));
 
+  FAILS(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 1 << 30), cudaErrorInvalidValue);
+
   cudaStream_t stream = nullptr;
   OK(cudaStreamCreate(&stream));
   cudaStreamAttrValue value{}, kept{};
@@ -213,7 +239,7 @@ SCENARIO(questions_for_one_device) {
   int *from = counting(2), *to = zeros(2);
   OK(cudaMemcpyPeer(to, 0, from, 0, 2 * sizeof(int)));
   EXPECT(value_at(to + 1) == 2);
-  FAILS(cudaDeviceEnablePeerAccess(0, 0), cudaErrorInvalidDevice);
+  FAILS(cudaDeviceEnablePeerAccess(0, 0), cudaErrorPeerAccessUnsupported);
   cudaFuncCache preference{};
   OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferShared));
   OK(cudaDeviceGetCacheConfig(&preference));
