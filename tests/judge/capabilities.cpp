@@ -1,9 +1,11 @@
 // What an exercise's compute capability means for the compiler, the GPU and the simulator.
 
+#include "base/cancel.hpp"
 #include "helpers.hpp"
 #include "judge/compile/newer_features.hpp"
 #include "judge/compile/nvcc_calls.hpp"
 #include "judge/run/gpu_probe.hpp"
+#include "judge/run/gpu_turn.hpp"
 #include "judge/run/simulator.hpp"
 #include "model/messages.hpp"
 
@@ -89,6 +91,26 @@ TEST_CASE("the probe is told what is needed, and of which GPU") {
   write_script(build.path() / "gpu-probe", "echo \"$* on $CUDA_VISIBLE_DEVICES\"; exit 77");
   CHECK(why_no_gpu(course, kHopperAlone, "3") == "9.0a on 3");
   CHECK(why_no_gpu(course, {}, "0") == "on 0");
+}
+
+TEST_CASE("tests take turns on one GPU under any of its numbers, and not on two GPUs") {
+  const TempDir build;
+  Course course;
+  course.build_dir = build.path();
+  write_script(build.path() / "gpu-probe", "echo \"$0\" $((CUDA_VISIBLE_DEVICES % 2)) | cksum");
+  const auto on = [](const char* gpu) {
+    return Command{.arguments = {"true"}, .environment = {{"CUDA_VISIBLE_DEVICES", gpu}}};
+  };
+  const auto start = [] { return Exit(); };
+  in_gpu_turn(course, on("2"), start);  // from now on, only a wait can be cancelled
+  in_gpu_turn(course, on("0"), [&] {
+    CHECK(in_gpu_turn(course, on("1"), start).succeeded());
+    const CancelWhen at_once([] { return true; });
+    CHECK_THROWS_AS(in_gpu_turn(course, on("2"), start), Cancelled);
+    return Exit();
+  });
+  const CancelWhen at_once([] { return true; });
+  CHECK_NOTHROW(in_gpu_turn(course, on("2"), start));
 }
 
 TEST_CASE("only what tools/fetch knows is asked of it") {

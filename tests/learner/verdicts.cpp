@@ -7,6 +7,7 @@
 #include "helpers.hpp"
 #include "judge/run/backends.hpp"
 #include "judge/run/transcript.hpp"
+#include "learner/remote/result_json.hpp"
 #include "learner/selftest/suites.hpp"
 #include "learner/terminal/json.hpp"
 #include "learner/terminal/tables.hpp"
@@ -139,6 +140,17 @@ TEST_CASE("a disturbed timing neither passes an answer, nor fails it, nor earns 
   CHECK(busy.status() == skipped);
   add_simulated_checks(busy, result_of({{Kind::safety, kSimulatedSafety, failed}}));
   CHECK(busy.status() == failed);
+}
+
+TEST_CASE("a verdict that comes back from a host is still a measured one") {
+  Result there = result_of({kRight, kFast});
+  there.failed_call = {"sums", "n = 7", true};
+  there.output = "printed\n";
+  Result here = received_result(parse_json(json_line(sent_result(there))));
+  here.repeat_command = there.repeat_command;
+  CHECK(here.earns_gold());
+  CHECK(result_json(here) == result_json(there));
+  CHECK(here.failed_call.value().size == "n = 7");
 }
 
 TEST_CASE("an event counts only with the token") {

@@ -11,6 +11,7 @@
 #include "judge/catalog/scaffold.hpp"
 #include "judge/compile/program.hpp"
 #include "judge/course.hpp"
+#include "learner/remote/host.hpp"
 #include "learner/terminal/style.hpp"
 #include "learner/workspace/attempts.hpp"
 #include "learner/workspace/progress.hpp"
@@ -35,6 +36,7 @@ struct Context {
   Progress progress;
   Attempts attempts;
   Style style;
+  std::optional<Host> host{};  // where the command is to do its work, if not here
 };
 
 // Which file to judge. With nothing chosen, it is the learner's own.
@@ -80,6 +82,8 @@ struct DebugRequest {
 Exercise chosen_exercise(const Context& context, const std::string& id);
 std::filesystem::path chosen_source(const Context& context, const Exercise& exercise,
                                     const AnswerChoice& choice);
+Result judge_here(const Context& context, const Exercise& exercise,
+                  const std::filesystem::path& file, const Checking& checking, bool observes);
 Result check_answer(const Context& context, const AnswerChoice& choice,
                     const Checking& checking = {});
 std::string render_introduction(const Context& context, const Exercise& exercise);
@@ -115,6 +119,16 @@ int profile_command(const Context& context, const AnswerChoice& choice, const st
 // measure.cpp
 int bench_command(const Context& context, const std::vector<std::string>& ids, bool json);
 int calibrate_command(const Context& context, const std::vector<std::string>& ids);
+
+// remote.cpp
+Result judge_on_host(const Context& context, const Exercise& exercise,
+                     const std::filesystem::path& file, const Checking& checking, bool observes);
+int profile_on_host(const Context& context, const AnswerChoice& choice, const std::string& tool,
+                    const std::vector<std::string>& tool_arguments);
+int bench_on_host(const Context& context, const std::vector<std::string>& ids, bool json);
+int run_on_host(const Context& context, const RunRequest& request);
+int serve_command(const Context& context, const std::string& job, const std::string& token);
+int remote_command(const Context& context, const Host& wanted, bool forget);
 
 // author.cpp
 int new_command(const Context& context, const NewExercise& wanted);

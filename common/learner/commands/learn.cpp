@@ -37,7 +37,12 @@ std::string repeat_command(const Context& context, const AnswerChoice& choice,
   if (choice.file) command += " --file " + shell_quote(*choice.file);
   if (choice.solution) command += " --solution";
   if (choice.starter) command += " --starter";
-  if (result.backend == Backend::sim) command += " --backend sim";
+  if (context.host) command += " --on " + shell_quote(context.host->name);
+  if (result.backend == Backend::sim) {
+    command += " --backend sim";
+  } else if (!context.host && fs::exists(context.workspace.host_file())) {
+    command += " --here";
+  }
   return fmt::format("{} --seed {}", command, result.seed);
 }
 
@@ -46,14 +51,18 @@ std::string case_options(const std::string& test_case, const std::string& size) 
   return " --case " + shell_quote(test_case) + (size.empty() ? "" : " --size " + shell_quote(size));
 }
 
-// The starter is often the baseline, so an edit to it must not move the gate.
-std::optional<Compilation> undo_starter_edit(const Context& context, const Exercise& exercise) {
-  if (!starter_was_edited(context.course.root, exercise)) return std::nullopt;
+void warn_of_starter_edit(const Context& context, const Exercise& exercise) {
+  if (!starter_was_edited(context.course.root, exercise)) return;
   notify(fmt::format(
       "{} has been edited, but that is the course's file, and changes to it are not checked.\n"
       "Your own copy is {}. Move your work there.",
       shown(exercise.starter()), shown(context.workspace.open(exercise))));
+}
+
+// The starter is often the baseline, so an edit to it must not move the gate.
+std::optional<Compilation> undo_starter_edit(const Context& context, const Exercise& exercise) {
   if (!exercise.is_timed || exercise.baseline() != exercise.starter()) return std::nullopt;
+  if (!starter_was_edited(context.course.root, exercise)) return std::nullopt;
 
   const TempDir folder;
   write_file(folder.path() / "starter.cu", published_starter(context.course.root, exercise));
@@ -104,11 +113,8 @@ fs::path chosen_source(const Context& context, const Exercise& exercise,
   return choice.starter ? exercise.starter() : context.workspace.open(exercise);
 }
 
-Result check_answer(const Context& context, const AnswerChoice& choice, const Checking& checking) {
-  const Exercise exercise = chosen_exercise(context, choice.id);
-  const fs::path file = chosen_source(context, exercise, choice);
-  // Read now, because the learner may go on editing during the check.
-  const std::string source = choice.is_learners_own() ? source_as_shown(file) : "";
+Result judge_here(const Context& context, const Exercise& exercise, const fs::path& file,
+                  const Checking& checking, bool observes) {
   Activity activity("Checking");
   if (is_smart_terminal(STDERR_FILENO)) activity.update(printable(shown(file)));
   const auto show_finished = [&](const Check& check) {
@@ -117,7 +123,7 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   const Answer answer = compile_answer(context.course, exercise, file);
   std::ranges::for_each(answer.checks, show_finished);
 
-  Judging judging{.observes = choice.is_learners_own(), .all_sizes = checking.all_sizes};
+  Judging judging{.observes = observes, .all_sizes = checking.all_sizes};
   judging.only_case = checking.only_case;
   judging.only_size = checking.only_size;
   judging.on_check = show_finished;
@@ -125,7 +131,17 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   const std::optional<Compilation> baseline = undo_starter_edit(context, exercise);
   if (baseline) judging.baseline_module = baseline->output();
 
-  Result result = judge_fully(context.course, exercise, answer, checking.backend, judging);
+  return judge_fully(context.course, exercise, answer, checking.backend, judging);
+}
+
+Result check_answer(const Context& context, const AnswerChoice& choice, const Checking& checking) {
+  const Exercise exercise = chosen_exercise(context, choice.id);
+  const fs::path file = chosen_source(context, exercise, choice);
+  // Read now, because the learner may go on editing during the check.
+  const std::string source = choice.is_learners_own() ? source_as_shown(file) : "";
+  warn_of_starter_edit(context, exercise);
+  Result result = (context.host ? judge_on_host : judge_here)(context, exercise, file, checking,
+                                                              choice.is_learners_own());
   result.repeat_command = repeat_command(context, choice, result);
   if (checking.all_sizes) result.repeat_command += " --all-sizes";
   if (const auto& call = result.failed_call; call && !call->test_case.empty()) {

@@ -37,6 +37,9 @@ struct Options {
   bool sass = false;
   bool all_sizes = false;
   std::optional<int> capability;
+  std::optional<std::string> host;
+  bool stays_here = false;
+  bool forgets_host = false;
 
   std::optional<Backend> chosen_backend() const {
     if (backend.empty()) return std::nullopt;
@@ -97,6 +100,14 @@ void add_program_options(CLI::App& command, Options& options) {
 
 void add_json(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print JSON, and nothing else");
+}
+
+void add_host_choice(CLI::App& command, Options& options) {
+  auto* on = command.add_option("--on", options.host, "Do it on that machine, through ssh")
+                 ->each(require_host_name);
+  command
+      .add_flag("--here", options.stays_here, "Do it here, even if ./course remote names a host")
+      ->excludes(on);
 }
 
 // Each command's callback stores its work in `action`, to be run once parsing has succeeded.
@@ -208,6 +219,20 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
   create.add_option("--chapter", o.new_exercise.chapter, "Its chapter")->capture_default_str();
   create.add_option("--in", o.private_folder, "Keep it in this private folder, outside the course");
 
+  for (const char* name : {"watch", "check", "run", "profile", "bench"})
+    add_host_choice(*app.get_subcommand(name), o);
+  CLI::App& remote = add(
+      "remote", "Remember a machine with a GPU. A command such as srun may follow --",
+      [&] { return remote_command(context, {o.host.value_or(""), o.passed_on}, o.forgets_host); });
+  auto* host = remote.add_option("HOST", o.host, "As ssh takes it. Left out: show the setting")
+                   ->each(require_host_name);
+  remote.add_flag("--forget", o.forgets_host, "Work on this machine again")->excludes(host);
+  add("serve", "The far end of --on", [&] { return serve_command(context, o.ids[0], o.ids[1]); })
+      .group("")
+      ->add_option("JOB_AND_TOKEN", o.ids)
+      ->expected(2)
+      ->required();
+
   // The launcher serves these itself. They are here for the help.
   const auto elsewhere = []() -> int { throw CourseError("Run that through ./course."); };
   add("doctor", "Explain what is wrong with the driver, the toolkit or the compiler", elsewhere);
@@ -227,15 +252,30 @@ void reject_unknown_command(CLI::App& app, const std::string& word) {
 }
 
 bool passes_arguments_on(const std::string& command) {
-  return command == "run" || command == "debug" || command == "demo" || command == "profile";
+  return command == "run" || command == "debug" || command == "demo" || command == "profile" ||
+         command == "remote";
+}
+
+std::optional<Host> chosen_host(const CLI::App& app, const Workspace& workspace, const Options& o) {
+  const CLI::App* command = app.get_subcommands().empty() ? nullptr : app.get_subcommands().front();
+  const bool can_go = command == nullptr || command->get_option_no_throw("--on") != nullptr;
+  const bool wants_simulator =
+      o.chosen_backend() == Backend::sim || o.is_fast || (o.counts && app.got_subcommand("run"));
+  if (!can_go || o.stays_here || (wants_simulator && !o.host)) return std::nullopt;
+
+  std::optional<Host> host = read_host(workspace.host_file());
+  if (o.host && (!host || host->name != *o.host)) host = Host{*o.host};
+  // Watch mode reads the keyboard itself.
+  if (host) host->may_ask = command != nullptr && !app.got_subcommand("watch");
+  return host;
 }
 
 int dispatch(std::vector<std::string> words, Options& options) {
   const Course course = Course::of_this_program();
   const Workspace workspace = Workspace::of(course.root);
-  const Context context{course, workspace, Progress(workspace.progress_file(), notify),
-                        Attempts(workspace.attempts_folder(), notify),
-                        Style::for_descriptor(STDOUT_FILENO)};
+  Context context{course, workspace, Progress(workspace.progress_file(), notify),
+                  Attempts(workspace.attempts_folder(), notify),
+                  Style::for_descriptor(STDOUT_FILENO)};
 
   std::function<int()> action = [&] {
     const bool on_terminal = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
@@ -263,6 +303,7 @@ int dispatch(std::vector<std::string> words, Options& options) {
     options.json = std::ranges::find(words, "--json") != words.end();
     throw CourseError(std::string(error.what()) + "\n./course --help explains the commands.");
   }
+  context.host = chosen_host(app, workspace, options);
   return action();
 }
 

@@ -78,6 +78,7 @@ Measurements benchmark_all(const Course& course, const std::vector<std::string>&
 }  // namespace
 
 int bench_command(const Context& context, const std::vector<std::string>& ids, bool json) {
+  if (context.host) return bench_on_host(context, ids, json);
   const auto [benchmarks, is_whole] = benchmark_all(context.course, ids, true);
   show(json ? bench_json(benchmarks) : render_benchmarks(benchmarks, context.style));
   if (!is_whole) return kExitBroken;

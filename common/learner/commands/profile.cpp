@@ -33,6 +33,7 @@ Judging under_tool(const std::string& tool, const std::string& id) {
 
 int profile_command(const Context& context, const AnswerChoice& choice, const std::string& tool,
                     const std::vector<std::string>& tool_arguments) {
+  if (context.host) return profile_on_host(context, choice, tool, tool_arguments);
   const Course& course = context.course;
   const Exercise exercise = chosen_exercise(context, choice.id);
   const Answer answer =

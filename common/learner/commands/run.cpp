@@ -88,6 +88,7 @@ int launch(const Course& course, const Placement& placement, Launch program) {
 }  // namespace
 
 int run_command(const Context& context, const RunRequest& request) {
+  if (context.host) return run_on_host(context, request);
   Course course = context.course;
   if (request.counts && request.backend == Backend::gpu) {
     throw CourseError("Only the simulator counts. On a GPU, use Nsight Compute.");

@@ -135,7 +135,7 @@ class Watcher {
     if (!is_smart_terminal(STDERR_FILENO)) notify("Checking.");
     const Result result = check_answer(context_, {exercise_.id});
     show(render_verdict(result, context_.style));
-    if (!result.device.empty()) next_is_wanted_on_ = result.backend;
+    if (!result.device.empty() && !context_.host) next_is_wanted_on_ = result.backend;
     if (result.status() == Status::passed) show("Press n for the next exercise.\n");
     if (starter_was_edited(context_.course.root, exercise_)) {
       show("Your changes to starter.cu were not checked: that file is the course's.\n");

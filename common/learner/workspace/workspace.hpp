@@ -19,6 +19,8 @@ class Workspace {
   std::filesystem::path progress_file() const { return folder_ / "progress.json"; }
   std::filesystem::path attempts_folder() const { return folder_ / "attempts"; }
   std::filesystem::path report_file() const { return folder_ / "report.html"; }
+  std::filesystem::path host_file() const { return folder_ / "remote.json"; }
+  std::filesystem::path returned_folder() const { return folder_ / "from-host"; }
   std::filesystem::path file_of(const Exercise& exercise) const;
 
   // Where `inspect` leaves nvcc's files. They are no work of the learner's, and get no backup.
