@@ -17,7 +17,30 @@ constexpr u64 kOtherThreadsToo = 1 << 10, kWrittenInPhase = 1 << 11;
 // Since the launch:
 constexpr u64 kEverWritten = 1 << 12, kOtherBlocksToo = 1 << 13, kEverUpdated = 1 << 14;
 
-constexpr u32 kRunShift = std::countr_zero(kRunLanes);
+// Marks the tag of a run that was split. In place of a block it has the index of its first cell's
+// tag.
+constexpr u64 kSplit = 1 << 15;
+
+u64& tag_of_cell(ClaimedPage& page, u64 cell) {
+  u64& of_run = page.run_tags[cell / kRunLanes];
+  if (!(of_run & kSplit)) {
+    for (u64 lane = 0; lane < kRunLanes; ++lane)
+      page.cell_tags.push_back(of_run == 0 ? 0 : of_run + lane);
+    of_run = kSplit | (page.cell_tags.size() - kRunLanes) << kBlockShift;
+  }
+  return page.cell_tags[(of_run >> kBlockShift) + cell % kRunLanes];
+}
+
+/// Whether the eight lanes from `first` on use the eight cells of one run, in order.
+bool is_whole_run(const Row& offsets, LaneMask lanes, std::size_t first, u64 bytes,
+                  Pattern pattern) {
+  if ((offsets[first] & (bytes * kRunLanes - 1)) != 0) return false;
+  if (pattern == Pattern::Runs) return true;
+  u64 astray = ~lanes >> first & low_bits(kRunLanes);
+  for (u64 index = 1; index < kRunLanes; ++index)
+    astray |= offsets[first + index] ^ (offsets[first] + index * bytes);
+  return astray == 0;
+}
 
 enum class Clash : u8 { None, InBlock, BetweenBlocks };
 
@@ -45,19 +68,15 @@ enum class Clash : u8 { None, InBlock, BetweenBlocks };
 
 }  // namespace
 
-ClaimedPage* SparePages::take() {
-  const std::scoped_lock lock(mutex_);
-  if (!spare_.empty()) {
-    ClaimedPage* const page = spare_.back();
-    spare_.pop_back();
-    return page;
+std::unique_ptr<ClaimedPage> SparePages::take() {
+  std::unique_lock lock(mutex_);
+  if (spare_.empty()) {
+    lock.unlock();
+    return std::make_unique<ClaimedPage>();
   }
-  constexpr u64 kPagesOfSlab = 4096;
-  const u64 index = all_.size() % kPagesOfSlab;
-  if (index == 0) slabs_.emplace_back(kPagesOfSlab * ClaimedPage::kBytes);
-  // Small launches should stay small, and large ones are spared a fault for each page.
-  if (index == 64) slabs_.back().expect_dense_use();
-  return &all_.emplace_back(ClaimedPage{&slabs_.back()[index * ClaimedPage::kBytes], {}, {}});
+  std::unique_ptr<ClaimedPage> page = std::move(spare_.back());
+  spare_.pop_back();
+  return page;
 }
 
 /// Has one page at a time locked. That lasts nanoseconds, so others spin.
@@ -99,10 +118,10 @@ Claims::~Claims() {
 ClaimedPage& Claims::page_at(u64 number) {
   Entry& entry = entries_[number];
   if (entry.page) return *entry.page;
-  ClaimedPage* const page = spare_pages_.take();
+  std::unique_ptr<ClaimedPage> page = spare_pages_.take();
   const u64 start = number * ClaimedPage::kBytes;
   const u64 bytes = std::min(ClaimedPage::kBytes, region_.size - start);
-  std::memcpy(page->data, region_.data + start, bytes);
+  std::memcpy(page->data.data(), region_.data + start, bytes);
   if (region_.is_all_defined()) {
     page->state.assign(1, kDefined);
   } else {
@@ -110,38 +129,13 @@ ClaimedPage& Claims::page_at(u64 number) {
     const bool is_uniform = std::memcmp(state, state + 1, bytes - 1) == 0;
     page->state.assign(state, state + (is_uniform ? 1 : bytes));
   }
-  page->tag_shift = kRunShift;
-  page->tags.assign(ClaimedPage::kBytes >> cell_shift_ >> kRunShift, 0);
+  page->run_tags.assign((ClaimedPage::kBytes >> cell_shift_) / kRunLanes, 0);
+  page->cell_tags.clear();
 
   const std::scoped_lock lock(mutex_);
   used_pages_.push_back(number);
-  entry.page = page;
+  entry.page = page.release();
   return *entry.page;
-}
-
-void Claims::split_runs(ClaimedPage& page) const {
-  const std::size_t cells = ClaimedPage::kBytes >> cell_shift_;
-  page.tags.resize(cells);
-  for (std::size_t cell = cells; cell-- > 0;) {
-    const u64 of_run = page.tags[cell / kRunLanes];
-    page.tags[cell] = of_run == 0 ? 0 : of_run + cell % kRunLanes;
-  }
-  page.tag_shift = 0;
-}
-
-/// Whether each group of eight lanes is idle, or uses the eight cells of one run in order.
-bool Claims::is_in_runs(const Row& offsets, LaneMask lanes, u32 bytes, Pattern pattern) const {
-  const u64 run_bytes = u64{bytes} * kRunLanes;
-  if (bytes != 1U << cell_shift_) return false;
-  for (u32 first = 0; first < kWarpSize; first += kRunLanes) {
-    const LaneMask members = lanes >> first & low_bits(kRunLanes);
-    if (members == 0) continue;
-    u64 astray = (members ^ low_bits(kRunLanes)) | (offsets[first] & (run_bytes - 1));
-    for (u64 index = 1; index < kRunLanes && pattern != Pattern::Runs; ++index)
-      astray |= offsets[first + index] ^ (offsets[first] + index * bytes);
-    if (astray != 0) return false;
-  }
-  return true;
 }
 
 Clashes Claims::claim(const Claimant& who, Use use, const Row& offsets, LaneMask lanes, u32 bytes,
@@ -156,21 +150,22 @@ Clashes Claims::claim(const Claimant& who, Use use, const Row& offsets, LaneMask
     if (clash != Clash::None)
       (clash == Clash::InBlock ? clashes.in_block : clashes.between_blocks) |= users;
   };
-  const bool in_runs = is_in_runs(offsets, lanes, bytes, pattern);
-  for (LaneMask rest = lanes; rest != 0;) {
-    const int lane = first_lane(rest);
-    ClaimedPage& page = holder.page_of(offsets[lane]);
-    const u64 cell = offsets[lane] % ClaimedPage::kBytes >> cell_shift_;
-    if (page.tag_shift != 0 && in_runs) {
-      const auto run = static_cast<LaneMask>(low_bits(kRunLanes) << lane);
-      claim_for(run, page.tags[cell / kRunLanes]);
-      rest &= ~run;
-      continue;
+  const u32 cells = bytes >> cell_shift_;
+  const auto cell_at = [&](u64 offset) { return offset % ClaimedPage::kBytes >> cell_shift_; };
+  for (std::size_t first = 0; first < kWarpSize; first += kRunLanes) {
+    const auto group = static_cast<LaneMask>(lanes & low_bits(kRunLanes) << first);
+    if (cells == 1 && is_whole_run(offsets, lanes, first, bytes, pattern)) {
+      u64& tag = holder.page_of(offsets[first]).run_tags[cell_at(offsets[first]) / kRunLanes];
+      if (!(tag & kSplit)) {
+        claim_for(group, tag);
+        continue;
+      }
     }
-    if (page.tag_shift != 0) split_runs(page);
-    for (u32 part = 0; part < bytes >> cell_shift_; ++part)
-      claim_for(lane_bit(lane), page.tags[cell + part]);
-    rest &= rest - 1;
+    for (const int lane : Lanes{group}) {
+      ClaimedPage& page = holder.page_of(offsets[lane]);
+      for (u32 part = 0; part < cells; ++part)
+        claim_for(lane_bit(lane), tag_of_cell(page, cell_at(offsets[lane]) + part));
+    }
   }
   return clashes;
 }
@@ -191,12 +186,12 @@ void Claims::keep_old_values(const Row& offsets, LaneMask lanes) {
 
 void Claims::undo() {
   for (const u64 number : used_pages_) {
-    const ClaimedPage& page = *entries_[number].page;
+    ClaimedPage& page = *entries_[number].page;
     const u64 start = number * ClaimedPage::kBytes;
     const u64 bytes = std::min(ClaimedPage::kBytes, region_.size - start);
     for (u64 at = 0; at < bytes; ++at) {
-      const bool is_written = (page.tags[at >> cell_shift_ >> page.tag_shift] & kEverWritten) != 0;
-      if (!is_written && region_.host_can_access()) continue;
+      if (region_.host_can_access() && !(tag_of_cell(page, at >> cell_shift_) & kEverWritten))
+        continue;
       region_.data[start + at] = page.data[at];
       region_.state[start + at] = page.state[page.state.size() == 1 ? 0 : at];
     }

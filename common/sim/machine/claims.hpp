@@ -5,7 +5,7 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -33,26 +33,23 @@ struct Clashes {
 struct ClaimedPage {
   static constexpr u64 kBytes = Region::kPageBytes;
 
-  u8* data;
+  std::array<u8, kBytes> data;
   std::vector<u8> state;  ///< Just one, if all bytes have the same.
-  /// One for each cell or, as long as `tag_shift` is not 0, for each run of cells that neighbouring
-  /// lanes have used side by side.
-  std::vector<u64> tags;
-  u32 tag_shift = 0;
+  /// One tag stands for a run of eight cells, as long as neighbouring lanes use them side by side.
+  /// After that it leads to eight of `cell_tags`.
+  std::vector<u64> run_tags, cell_tags;
 };
 
 /// Keeps pages from one launch to the next, since fresh memory is slow to touch.
 class SparePages {
  public:
-  ClaimedPage* take();
+  std::unique_ptr<ClaimedPage> take();
   /// Only while no worker runs.
-  void give_back(ClaimedPage* page) { spare_.push_back(page); }
+  void give_back(ClaimedPage* page) { spare_.emplace_back(page); }
 
  private:
   std::mutex mutex_;
-  std::vector<ZeroedArray<u8>> slabs_;
-  std::deque<ClaimedPage> all_;
-  std::vector<ClaimedPage*> spare_;
+  std::vector<std::unique_ptr<ClaimedPage>> spare_;
 };
 
 class Claims {
@@ -79,8 +76,6 @@ class Claims {
   class Holder;
 
   ClaimedPage& page_at(u64 number);
-  void split_runs(ClaimedPage& page) const;
-  bool is_in_runs(const Row& offsets, LaneMask lanes, u32 bytes, Pattern pattern) const;
 
   Region& region_;
   const u32 cell_shift_;

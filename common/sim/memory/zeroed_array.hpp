@@ -25,12 +25,6 @@ class ZeroedArray {
     items_ = {static_cast<T*>(start), Free{mapped ? bytes : 0}};
   }
 
-  /// Asks for huge pages, which are far quicker to touch for the first time.
-  void expect_dense_use() const {
-    if (const std::size_t bytes = items_.get_deleter().mapped_bytes)
-      madvise(items_.get(), bytes, MADV_HUGEPAGE);
-  }
-
   T* data() const { return items_.get(); }
   T& operator[](std::size_t index) const { return items_.get()[index]; }
 
