@@ -11,7 +11,7 @@ from pathlib import Path
 
 KINDS = ("streaming", "stencil", "product", "atomics", "divergent")
 SOURCE = Path(__file__).resolve().parents[1] / "tests/sim/programs/speed.cu"
-RUNS = 5
+RUNS = 3
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ selftest_library = static_library(
   'selftest/program_suite.cpp',
   'selftest/slow_suites.cpp',
   'selftest/tally.cpp',
+  'selftest/time_log.cpp',
   dependencies: [learner_dep, json_dep, toml_dep],
   override_options: unoptimised,
 )

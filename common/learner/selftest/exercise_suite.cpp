@@ -208,6 +208,7 @@ void test_verdicts(const SuiteContext& context) {
     context.tally.attempt(known.name, [&] {
       const Result result = judge_fully(course, *known.exercise, *known.answer,
                                         is_simulated ? Backend::sim : context.backend, judgings[i]);
+      if (context.times) context.times->add(known.name, result);
       TestOutcome tested = compare(result, known.expected);
       if (tested.status != Status::passed || !result.doubt_about_time) return tested;
       return TestOutcome{Status::failed, *result.doubt_about_time};

@@ -11,6 +11,7 @@
 #include "base/program.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
+#include "judge/run/gpu_probe.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/selftest/suites.hpp"
 
@@ -41,10 +42,11 @@ struct Options {
   bool full = false;
   bool survivors = false;
   std::optional<Backend> backend;
+  std::string times_file;
 };
 
 int run_suites(const Course& course, const Options& options) {
-  const auto& [ids, only, full, survivors, backend] = options;
+  const auto& [ids, only, full, survivors, backend, times_file] = options;
   const Style style = Style::for_descriptor(STDOUT_FILENO);
   const bool wants_mutants = only.empty() ? full : std::ranges::count(only, "mutants") > 0;
   if (survivors && !wants_mutants) throw CourseError("--survivors needs --only mutants.");
@@ -52,6 +54,12 @@ int run_suites(const Course& course, const Options& options) {
   Tally tally(style);
   SuiteContext context{course, select_exercises(course.root, ids), tally, backend,
                        wants_mutants ? of_all : MutantChoice::sample};
+  TimeLog times(times_file);
+  if (!times_file.empty()) {
+    if (backend == Backend::sim || probe_gpu(course))
+      throw CourseError("--times needs a GPU, since only a GPU measures.");
+    context.times = &times;
+  }
   show("This tests the course itself. It does not check your work: ./course does that.\n");
   for (const std::string& id : ids.empty() ? exercise_ids(course.root) : ids) {
     if (std::ranges::count(context.exercises, id, &Exercise::id) == 0)
@@ -90,6 +98,7 @@ int dispatch(const std::vector<std::string>& words) {
   command.add_flag("--full", options.full, "Add the slow suites");
   command.add_flag("--survivors", options.survivors,
                    "Judge only the mutants that are not yet settled");
+  command.add_option("--times", options.times_file, "Write the times of the verdicts to this file");
   command.add_option("--only", options.only, "Run only these suites")
       ->delimiter(',')
       ->allow_extra_args(false)

@@ -9,6 +9,7 @@
 #include "judge/course.hpp"
 #include "learner/selftest/expectation.hpp"
 #include "learner/selftest/tally.hpp"
+#include "learner/selftest/time_log.hpp"
 
 namespace kernelcraft {
 
@@ -34,6 +35,7 @@ struct SuiteContext {
   bool takes_all_wrong_answers = true;  // or else two of each exercise
   // The answers for the verdicts, if they are being compiled already.
   std::shared_future<std::vector<KnownAnswer>> compiled{};
+  TimeLog* times = nullptr;  // for those that the verdicts measure
 };
 
 // The unit tests, and the tests of the command line and the launcher.
