@@ -59,7 +59,9 @@ const DataType& array_of(const DataType& element, u64 count) {
 }
 
 const DataType& innermost_element(const DataType& type) {
-  return type.kind == DataType::Kind::Array ? innermost_element(*type.element) : type;
+  const DataType* part = &type;
+  while (part->kind == DataType::Kind::Array) part = part->element;
+  return *part;
 }
 
 void name_type(const std::string& name, const DataType& type) {

@@ -28,7 +28,7 @@ struct Evaluator {
       case Expression::Kind::Choice:
         break;
     }
-    const Value condition = operand(expression.operands[0]);
+    Value condition = operand(expression.operands[0]);
     if (quality_of(condition) != Quality::Defined) return condition;
     return value(expression.operands[is_true(condition) ? 1 : 2]);
   }

@@ -82,7 +82,8 @@ struct Debugging : Learner {
     for (std::size_t i = 0; i < seen.size(); ++i) {
       INFO(kPrompt << seen[i].first << "\n" << join(seen[i].second, "\n"));
       const std::string missed = first_miss(expected[i].second, seen[i].second);
-      CHECK(missed == std::string());
+      CAPTURE(missed);
+      CHECK(missed.empty());
     }
     return exit;
   }
