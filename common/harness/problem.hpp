@@ -62,6 +62,9 @@ class Problem {
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.
   virtual std::uint64_t simulated_steps() const { return 8'000'000; }
+  // Runs in place of verify() where no output of such a sample is final, as after atomics. It may
+  // demand only what holds whichever blocks have run.
+  virtual Fault verify_sample() const { return std::nullopt; }
 
   const std::string& shape() const { return shape_; }
   const std::vector<Buffer*>& buffers() const { return buffers_; }

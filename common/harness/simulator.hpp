@@ -33,6 +33,9 @@ void mark_guard(const void* data, std::size_t bytes, const std::string& buffer);
 // managed or pinned bytes atomically at any time, so the answer must do likewise.
 void mark_contended(const void* data, std::size_t bytes);
 
+// For Problem::verify_sample: the bytes of a buffer that the call has written.
+kernelcraft_sim_writes writes_to(const void* data);
+
 // The rest is for the harness itself. sim/control.h describes each.
 void describe_buffer(const void* data, std::size_t bytes, const kernelcraft_sim_buffer& buffer);
 void set_simulated_capacity(std::size_t bytes);
@@ -40,7 +43,6 @@ void set_schedule(const char* name);
 void begin_call_in(cudaStream_t stream);
 void end_call_in(cudaStream_t stream);
 void ration_steps(std::uint64_t steps, void (*stop)());
-kernelcraft_sim_writes writes_to(const void* data);
 kernelcraft_sim_reads reads_of(const void* data);
 
 }  // namespace kernelcraft

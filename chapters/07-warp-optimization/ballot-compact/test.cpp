@@ -113,9 +113,36 @@ struct FindMost : Find {
   Fault verify() const override {
     if (Fault fault = count.compare([&](std::size_t) { return particles; })) return fault;
     return spot_check(contacts, 4096, random_number(), [&](std::size_t slot, const Contact* found) {
-      const Fault fault = fault_in(*found);
-      return fault ? Fault(fmt::format("contacts[{}] {}", slot, *fault)) : fault;
+      return fault_at(slot, *found);
     });
+  }
+
+  // Which slots a block gets depends on the blocks that were left out. What it puts there does not.
+  Fault verify_sample() const override {
+    const kernelcraft_sim_writes writes = writes_to(contacts.data());
+    for (std::size_t range = 0; range < writes.range_count; ++range) {
+      const std::size_t first = (writes.ranges[2 * range] + sizeof(Contact) - 1) / sizeof(Contact);
+      const std::size_t end = writes.ranges[2 * range + 1] / sizeof(Contact);
+      if (first >= end) continue;
+      std::vector<Contact> found(end - first);
+      require_cuda(cudaMemcpy(found.data(), contacts.data() + first, found.size() * sizeof(Contact),
+                              cudaMemcpyDefault),
+                   "read an output");
+      for (std::size_t slot = first; slot < end; ++slot) {
+        if (Fault fault = fault_at(slot, found[slot - first])) return fault;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Fault fault_at(std::size_t slot, const Contact& contact) const {
+    const Fault fault = fault_in(contact);
+    if (!fault) return std::nullopt;
+    return fmt::format(
+        "contacts[{}] {}\nA particle's number takes 30 bits here. A float keeps only 24 of them, "
+        "and "
+        "an offset in bytes needs more than 32.",
+        slot, *fault);
   }
 };
 

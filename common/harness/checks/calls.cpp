@@ -56,7 +56,7 @@ Fault verify_what_is_known(const Problem& problem) try {
   const std::vector<Buffer*>& buffers = problem.buffers();
   const bool is_blind = std::ranges::all_of(buffers, has_nothing_to_compare) &&
                         !std::ranges::all_of(buffers, &Buffer::is_read_only);
-  return is_blind ? std::nullopt : problem.verify();
+  return is_blind ? problem.verify_sample() : problem.verify();
 } catch (const Buffer::OnlyPartlyKnown&) {
   return std::nullopt;
 }
