@@ -185,6 +185,11 @@ TEST_CASE("protocol check: encodes the largest frames", "[correctness][large]") 
   if (!is_simulated()) REQUIRE_THAT(answer_to(OnStandIn{{4096, 4096, 1, 26, 0}}), is_right());
 }
 
+TEST_CASE("protocol check: encodes all of a million pixels", "[correctness][large]") {
+  INFO("The kernel must reach every pixel. A grid of limited size needs a loop for that.");
+  REQUIRE_THAT(answer_to(OnStandIn{{1280, 832, 1, 26, 0}}), is_right());
+}
+
 TEST_CASE("protocol check: NVDEC plays the stand-in's stream", "[correctness]") {
   if (why_no_nvdec()) SKIP(fmt::format("Needs NVDEC: {}.", *why_no_nvdec()));
   REQUIRE_THAT(answer_to(OnStandInPlayedBack{{322, 180, 9, 20, 2}}), is_right());
