@@ -122,6 +122,12 @@ TEST_CASE("multiplies more long rows than it may launch grids", "[correctness]")
   REQUIRE_THAT(answer_to(Multiply{{.rows = 50, .long_rows = 2, .max_children = 1}}), is_right());
 }
 
+TEST_CASE("multiplies over a thousand long rows", "[correctness][large]") {
+  INFO("Every row is long here. A list of long rows needs room for all, or a way to do the rest.");
+  REQUIRE_THAT(answer_to(Multiply{{.rows = 1030, .long_rows = 1030, .longest = kLong}}),
+               is_right());
+}
+
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
   constexpr int kMost = 1 << 20;
   const std::vector<Layout> layouts{

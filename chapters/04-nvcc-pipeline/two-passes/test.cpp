@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <atomic>
 #include <bit>
 
 #include "../support/device_code.hpp"
@@ -29,9 +30,15 @@ struct Count : Problem {
     kCountOnes.in(answer)(words.data(), n, total.data(), stream);
   }
   Fault verify() const override {
-    unsigned ones = 0;
-    for (std::size_t i = 0; i < n; ++i) ones += std::popcount(words[i]);
-    return total.compare([&](std::size_t) { return ones; });
+    return total.compare([&](std::size_t) {
+      std::atomic<unsigned> ones = 0;
+      parallel_ranges(n, 1 << 20, [&](std::size_t begin, std::size_t end) {
+        unsigned part = 0;
+        for (std::size_t i = begin; i < end; ++i) part += std::popcount(words[i]);
+        ones += part;
+      });
+      return ones.load();
+    });
   }
 };
 
@@ -65,12 +72,16 @@ struct CountOnHost : Problem {
 // The driver would only ever choose one pass's kernel, so this loads a chosen pass's PTX itself.
 struct CountWithPass : Count {
   Image ptx;
+  unsigned blocks;
   CUfunction kernel = nullptr;
   CUresult status = CUDA_SUCCESS;
 
-  explicit CountWithPass(const Image& image)
-      : Count(1000, fmt::format(", and the kernel of the pass for compute_{}", image.architecture)),
-        ptx(image) {}
+  CountWithPass(const Image& image, std::size_t count, unsigned grid)
+      : Count(count,
+              fmt::format(", a grid of {} x 256 threads, and the kernel of the pass for compute_{}",
+                          grid, image.architecture)),
+        ptx(image),
+        blocks(grid) {}
 
   void call(const Implementation& /*answer*/, cudaStream_t stream) override {
     if (kernel == nullptr) {
@@ -84,8 +95,8 @@ struct CountWithPass : Count {
     unsigned* out = total.data();
     std::array<void*, 3> arguments{static_cast<void*>(&in), &n, static_cast<void*>(&out)};
     cudaMemsetAsync(out, 0, sizeof *out, stream);
-    status =
-        DRIVER(cuLaunchKernel)(kernel, 2, 1, 1, 256, 1, 1, 0, stream, arguments.data(), nullptr);
+    status = DRIVER(cuLaunchKernel)(kernel, blocks, 1, 1, 256, 1, 1, 0, stream, arguments.data(),
+                                    nullptr);
   }
   Fault verify() const override {
     if (status == CUDA_SUCCESS) return Count::verify();
@@ -119,12 +130,26 @@ TEST_CASE("counts with each pass's kernel that this GPU can run", "[correctness]
   if (!driver_reads_our_ptx()) SKIP("The driver is older than the toolkit that wrote the PTX.");
   for (const Image& ptx : loadable_images(Image::Kind::Ptx)) {
     if (ptx.architecture > gpu().capability) continue;
-    REQUIRE_THAT(answer_to(CountWithPass{ptx}), is_right());
+    for (const unsigned blocks : {2, 1, 3, 7}) {
+      REQUIRE_THAT(answer_to(CountWithPass{ptx, 1000, blocks}), is_right());
+    }
   }
 }
 
 TEST_CASE("counts the bits of many words", "[correctness][large]") {
   for (const std::size_t n : {2'000'003, 1 << 26}) REQUIRE_THAT(answer_to(Count{n}), is_right());
+}
+
+TEST_CASE("counts with grids of up to the most threads", "[correctness][large]") {
+  if (!driver_reads_our_ptx()) SKIP("The driver is older than the toolkit that wrote the PTX.");
+  INFO(
+      "The test chooses this grid. A table with an entry for each block may be too short for it, "
+      "and a block's number times n may not fit in 32 bits.");
+  for (const Image& ptx : loadable_images(Image::Kind::Ptx)) {
+    if (ptx.architecture > gpu().capability) continue;
+    REQUIRE_THAT(answer_to(CountWithPass{ptx, 1'100'009, 4099}), is_right());
+    REQUIRE_THAT(answer_to(CountWithPass{ptx, 1 << 26, 1 << 18}), is_right());
+  }
 }
 
 TEST_CASE("gives each device pass its best instructions", "[build]") {

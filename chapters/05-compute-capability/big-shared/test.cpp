@@ -102,11 +102,21 @@ TEST_CASE("counts when the bins just fit, and when they just do not", "[correctn
   }
 }
 
-TEST_CASE("counts long inputs, and into many bins", "[correctness][large]") {
-  REQUIRE_THAT(answer_to(Histogram{is_simulated() ? 100003U : 3000017U, 1 << 18}), is_right());
+TEST_CASE("counts more equal keys than a narrow counter holds", "[correctness][large]") {
+  INFO(
+      "All keys are equal here. A counter of 16 bits wraps after 65,535, and a float stops at "
+      "2^24.");
   // Even with four blocks on each SM, this gives each of them more than 65,535 equal keys.
   const std::size_t equal_keys = std::size_t{4} * gpu().multiprocessors * 65536 + 1;
   REQUIRE_THAT(answer_to(Histogram{equal_keys, bins_that_fit(), real_limit(), 1}), is_right());
+  // Narrow counters are most tempting where the bins would not fit otherwise.
+  REQUIRE_THAT(answer_to(Histogram{equal_keys, real_limit() / 4 + 1000, real_limit(), 1}),
+               is_right());
+  REQUIRE_THAT(answer_to(Histogram{(1 << 24) + 1, 1001, real_limit(), 1}), is_right());
+}
+
+TEST_CASE("counts long inputs, and into many bins", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Histogram{is_simulated() ? 100003U : 3000017U, 1 << 18}), is_right());
   REQUIRE_THAT(answer_to(Longest{}), is_right());
 }
 

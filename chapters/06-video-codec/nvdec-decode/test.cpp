@@ -24,6 +24,7 @@ const PretendClip kTall{cudaVideoCodec_H264, 48, 1088, {0, 0, 48, 1080}, 2, 0, 4
 const PretendClip kCropped{cudaVideoCodec_HEVC, 112, 48, {6, 4, 100, 38}, 5, 2, 5};
 const PretendClip kWidest{cudaVideoCodec_H264, 4096, 16, {0, 0, 4096, 16}, 2, 0, 2};
 const PretendClip kTallest{cudaVideoCodec_H264, 16, 4096, {0, 0, 16, 4096}, 2, 0, 2};
+const PretendClip kMegapixel{cudaVideoCodec_H264, 1280, 832, {0, 0, 1280, 832}, 1, 0, 2};
 const PretendClip kLargest{cudaVideoCodec_HEVC, 4096, 4096, {0, 0, 4096, 4096}, 16, 2, 5};
 
 Shape rows_of(std::size_t frames, int width, int height) {
@@ -197,6 +198,12 @@ TEST_CASE("protocol check: decodes the largest frames", "[correctness][large]") 
   for (const PretendClip& clip : {kWidest, kTallest, kLargest}) {
     REQUIRE_THAT(answer_to(OnStandIn{clip}), is_right());
   }
+}
+
+// The simulator cannot finish the largest frame, and compares every pixel of this one.
+TEST_CASE("protocol check: converts all of a million pixels", "[correctness][large]") {
+  INFO("The kernel must reach every pixel. A grid of limited size needs a loop for that.");
+  REQUIRE_THAT(answer_to(OnStandIn{kMegapixel}), is_right());
 }
 
 TEST_CASE("protocol check: throws and cleans up when a call fails", "[correctness]") {

@@ -106,6 +106,14 @@ TEST_CASE("reaches the bottom of the deepest trees", "[correctness]") {
   }
 }
 
+TEST_CASE("answers many queries that crowd into one corner", "[correctness][large]") {
+  INFO(
+      "All these points lie close together. One cell may get every query, so its size, a rank in "
+      "it "
+      "and a query's number each need a whole int. The grids must reach every query too.");
+  REQUIRE_THAT(answer_to(Overlaps{{2, 270001, 0.5F, kFine, Split::halves, 0x1p-5F}}), is_right());
+}
+
 TEST_CASE("answers many queries in a large tree", "[correctness][large]") {
   const Scene scene =
       is_simulated() ? Scene{40009, 2003, 0x1p-6F} : Scene{1 << 20, 100003, 0x1p-7F};

@@ -6,6 +6,7 @@
 #include "../support/spot_check.hpp"
 #include "../support/vector_check.hpp"
 #include "api.hpp"
+#include "harness/computed.hpp"
 #include "harness/harness.hpp"
 
 using namespace kernelcraft;
@@ -19,23 +20,23 @@ constexpr Values kRadii{1 << 22, 3 << 22, 0x1p-24F};  // from 1/4 to 1
 // A term passes through about 20 roundings, an approximate root included, and 11 additions.
 constexpr double kRelativeError = 32 * 0x1p-24;
 
-struct Bonds : Problem {
+struct Forces : Problem {
   std::size_t n;
   Input<float> position{*this, "position", {n, 3}, signed_reals()};
   Input<float> velocity{*this, "velocity", {n, 3}, signed_reals()};
   Input<float> radius{*this, "radius", n, kRadii};
-  Input<int> partner{
-      *this, "partner", {kBonds, n}, whole_numbers(0, static_cast<std::int64_t>(n) - 1)};
   Output<float> force{*this, "force", {n, 3}};
   Output<float> scratch{*this, "scratch", n * kScratchBytesPerParticle / sizeof(float)};
 
-  explicit Bonds(std::size_t count) : Problem(fmt::format("count = {}", count)), n(count) {}
+  explicit Forces(std::size_t count) : Problem(fmt::format("count = {}", count)), n(count) {}
+
+  virtual const int* partners() const = 0;
+  virtual int partner_in(std::size_t slot, std::size_t i) const = 0;
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     const Particles particles{as_vectors(position.data()), as_vectors(velocity.data()),
                               radius.data(), static_cast<int>(n)};
-    kBondForces.in(answer)(particles, partner.data(), as_vectors(force.data()), scratch.data(),
-                           stream);
+    kBondForces.in(answer)(particles, partners(), as_vectors(force.data()), scratch.data(), stream);
   }
 
   struct Force {
@@ -46,7 +47,7 @@ struct Bonds : Problem {
   Force force_on(std::size_t i) const {
     Force sum;
     for (std::size_t k = 0; k < kBonds; ++k) {
-      const auto j = static_cast<std::size_t>(partner(k, i));
+      const auto j = static_cast<std::size_t>(partner_in(k, i));
       if (j == i) continue;
       std::array<double, 3> d{};
       double length_squared = 0;
@@ -79,6 +80,28 @@ struct Bonds : Problem {
   }
 };
 
+struct Bonds : Forces {
+  Input<int> partner{
+      *this, "partner", {kBonds, n}, whole_numbers(0, static_cast<std::int64_t>(n) - 1)};
+
+  using Forces::Forces;
+
+  const int* partners() const override { return partner.data(); }
+  int partner_in(std::size_t slot, std::size_t i) const override { return partner(slot, i); }
+};
+
+// All slots but the first are empty, so that the simulator can finish many more particles.
+struct SingleBonds : Forces {
+  Computed<int> partner{*this, "partner", {kBonds, n}, [this](std::uint64_t key, std::size_t at) {
+                          return static_cast<int>((at < n ? random_bits(key, at) : at) % n);
+                        }};
+
+  using Forces::Forces;
+
+  const int* partners() const override { return partner.data(); }
+  int partner_in(std::size_t slot, std::size_t i) const override { return partner[slot * n + i]; }
+};
+
 // Only some of the forces are worked out.
 struct MostBonds : Bonds {
   MostBonds() : Bonds(1 << 26) {}
@@ -99,6 +122,11 @@ TEST_CASE("gives the forces on awkward numbers of particles", "[correctness]") {
   for (const std::size_t n : {1000, 1, 2, 3, 31, 32, 33, 255, 256, 257, 1025, 2051, 0}) {
     REQUIRE_THAT(answer_to(Bonds{n}), is_right());
   }
+}
+
+TEST_CASE("reaches more particles than a grid of fixed size has threads", "[correctness][large]") {
+  INFO("Every kernel must reach every particle. A grid of limited size needs a loop for that.");
+  REQUIRE_THAT(answer_to(SingleBonds{270001}), is_right());
 }
 
 TEST_CASE("gives the forces on many particles", "[correctness][large]") {

@@ -184,6 +184,12 @@ TEST_CASE("sums many particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Measure{{100003, 70001}}), is_right());
 }
 
+TEST_CASE("sums more particles than a grid of fixed size has threads", "[correctness][large]") {
+  INFO(
+      "If a thread takes several particles in a loop, each may be of another world than the last.");
+  REQUIRE_THAT(answer_to(Measure{{1100009, 1000}}), is_right());
+}
+
 TEST_CASE("sums the most worlds, and the most particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(MeasureEvenly{{50021, 1 << 24}}), is_right());
   REQUIRE_THAT(answer_to(MeasureEvenly{{1 << 30, 1 << 15}}), is_right());
