@@ -90,6 +90,8 @@ const std::vector<Mistake> kKernelMistakes = {
   {"argument_too_narrow", kOutside, {"no argument of that size for the %f"}},
   {"deep_recursion", "stack-overflow", {"a stack that has 1024", "Each call of bounce", "cudaDeviceSetLimit"}},
   {"large_frame_and_recursion", "stack-overflow", {"the kernel itself 4096"}},
+  {"barrier_inside_if", "note", {"branch around this __syncthreads()"}},
+  {"managed_counter_not_set", "note", {"never to have been set"}},
   {"test_then_set", "global-race", {"in one step", "atomicCAS"}},
   {"lock_never_released", "deadlock", {"a lock that no running thread releases", "!ticket"}},
   {"holder_waits", "deadlock", {"Others wait too", "!ticket"}},

@@ -41,7 +41,9 @@ std::vector<TestCase> chosen_cases() {
 }
 
 bool is_passed_over(const Problem& problem) {
-  if (!size_search || problem.shape() == session().plan.only_size) return false;
+  const auto without_spaces = [](const std::string& shape) { return replace_all(shape, " ", ""); };
+  if (!size_search || without_spaces(problem.shape()) == without_spaces(session().plan.only_size))
+    return false;
   std::vector<std::string>& others = size_search->passed_over;
   if (std::ranges::count(others, problem.shape()) == 0) others.push_back(problem.shape());
   return true;

@@ -12,6 +12,7 @@ constexpr u64 kSharedGap = 256;    // Whole rows of banks.
 constexpr u64 kSwizzleGap = 1024;  // Whole patterns of a tensor map's swizzle.
 constexpr u64 kMaxStaticSharedBytes = 256 << 10;
 constexpr u64 kMaxParameterBytes = 32764;
+constexpr std::size_t kLongestName = 160;  // The templates of Thrust run to thousands.
 constexpr u32 kDefaultSharedLimit = 48 << 10;
 
 }  // namespace
@@ -20,6 +21,8 @@ std::unique_ptr<Kernel> KernelBuilder::build(const Symbol& entry) {
   const ptx::Function& function = *entry.function;
   kernel_ = std::make_unique<Kernel>();
   kernel_->name = readable_name(function.name);
+  if (kernel_->name.size() > kLongestName)
+    kernel_->name.replace(kLongestName, std::string::npos, "...");
   kernel_->module = &module_;
   kernel_->max_threads = function.max_threads;
   kernel_->required_threads = function.required_threads;

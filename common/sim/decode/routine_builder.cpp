@@ -49,6 +49,7 @@ void RoutineBuilder::build() {
   }
   classify_communication(routine_, kernel_.kernel());
   mark_straight_instructions(routine_);
+  mark_skipped_barriers(routine_);
   mark_struct_copies(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
 }

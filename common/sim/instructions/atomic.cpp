@@ -34,6 +34,20 @@ void check_definedness(const Request& request) {
   }
 }
 
+/// The host's stores cannot be seen, so only the pattern of new memory tells that there were none.
+template <class T>
+void note_stale_target(const Request& request) {
+  if (sizeof(T) < sizeof(u32) || !request.region->host_can_access()) return;
+  Warp& warp = request.warp;
+  const bool is_stale =
+      read_as<T>(request.bytes(first_lane(request.lanes))) == static_cast<T>(kStaleWord);
+  if (!is_stale || static_cast<Update>(request.instruction.variant) == Update::Exchange) return;
+  warp.device.report.add_note(
+      warp.site(),
+      "This atomic updates managed or pinned memory that seems never to have been set. CUDA does "
+      "not clear new memory, and the simulator fills it with garbage. Set it before the launch.");
+}
+
 template <class T>
 NoteId note_update(const Request& request) {
   if (!(request.instruction.memory.flags & kIdempotent) || !is_worth_noting(request))
@@ -54,6 +68,7 @@ void update(Warp& warp, const Instruction& self, LaneMask lanes) {
   for (Request request(warp, self, lanes); request.next();) {
     Effect effect{.note = note_update<T>(request)};
     check_definedness(request);
+    if (!warp.device.checks_only_bounds) note_stale_target<T>(request);
     Worker* const worker = warp.device.worker;
     if (worker ? worker->defer(request) : warp.block.grid.delayed_writes.hold(request)) {
       request.announce(effect);

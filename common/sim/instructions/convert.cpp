@@ -94,14 +94,15 @@ Handler usual_conversion(const Instruction& instruction) {
   if (instruction.saturate || instruction.flush_subnormals) return nullptr;
   if (from == kF32 && to == Type{Type::Kind::Signed, 4} && instruction.rounding == Rounding::Zero) {
     return lanewise_handler([](float a) {
-      return static_cast<i32>(a != a ? 0 : std::min(std::max<double>(a, -0x1p31), 0x1p31 - 1));
+      return static_cast<i32>(std::isnan(a) ? 0
+                                            : std::min(std::max<double>(a, -0x1p31), 0x1p31 - 1));
     });
   }
   // The math library rounds to whole numbers all the time.
   if (from == kF32 && to == kF32 && instruction.variant == kToWholeNumber) {
     const auto whole = []<class Round>(Round) {
       return lanewise_handler(
-          [](float a) { return a != a ? from_bits<float>(low_bits(31)) : Round{}(a); });
+          [](float a) { return std::isnan(a) ? from_bits<float>(low_bits(31)) : Round{}(a); });
     };
     const std::array by_rounding{whole([](float a) { return std::nearbyint(a); }),
                                  whole([](float a) { return std::trunc(a); }),

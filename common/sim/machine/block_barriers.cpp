@@ -11,6 +11,10 @@ namespace {
 
 constexpr u32 kReduces = kBarrierCount | kBarrierAnd | kBarrierOr;
 
+constexpr const char* kSkippedNote =
+    "Some threads of the block branch around this __syncthreads(), which CUDA leaves undefined. It "
+    "works here only because they run on to the kernel's end. Move the barrier out of the `if`.";
+
 bool is_syncthreads(const Instruction& instruction) {
   return (instruction.variant & (kBarrierAligned | kBarrierCounted)) == kBarrierAligned;
 }
@@ -132,6 +136,10 @@ void Block::check_exited_threads(const Barrier& barrier) {
   Device& device = grid.device;
   for (const Warp& warp : warps) {
     const int lane = lane_that_went_around(warp, warp.present & ~warp.live, *barrier.first);
+    const bool has_skipped = warp.skip.barrier == barrier.first &&
+                             warp.skip.barriers_passed == barriers_passed &&
+                             (warp.skip.lanes & ~warp.live) != 0;
+    if (has_skipped && lane < 0) device.report.add_note(barrier.first->site, kSkippedNote);
     if (lane < 0) continue;
     const Witness other =
         device.timeline.witness(warp.first_thread + lane, warp.last_stores[lane]->site);

@@ -51,6 +51,7 @@ void Warp::start() {
   if (wgmma.fences != 0 || wgmma.issued != 0 || !wgmma.groups.empty()) wgmma = {};
   arrived_in_cluster = owes_cluster_wait = 0;
   has_begun_ = false;
+  skip.barrier = nullptr;
   last_stores.fill(nullptr);
   if (std::exchange(has_runtime_errors, false)) runtime_errors = {};
   if (std::exchange(holds_undefined, false)) {
@@ -137,6 +138,7 @@ void Warp::follow(const Instruction* at, LaneMask path) {
       if (lanes != path) resume({at + 1, frame, path & ~lanes});
       if (at->flow != Flow::Branch) return at->run(*this, *at, lanes);
 
+      if (at->skipped_barrier) skip = {at->skipped_barrier, lanes, block.barriers_passed};
       const Instruction* target = &frame->routine->code[at->targets[0]];
       // However a loop is laid out, one of its branches leads backwards.
       const bool yields = target <= at && should_yield(first_lane(lanes));

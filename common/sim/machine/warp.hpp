@@ -88,6 +88,12 @@ class Warp {
   LaneMask owes_cluster_wait = 0;
   Row member_masks{};  ///< Of the lanes in `at_collective`.
   std::array<const Instruction*, kWarpSize> last_stores{};
+  /// The barrier that some lanes last branched around, and how many the block had passed by then.
+  struct {
+    const Instruction* barrier = nullptr;
+    LaneMask lanes = 0;
+    u32 barriers_passed = 0;
+  } skip;
 
   /// The device-side runtime's last error for each thread, and the line that caused it.
   struct RuntimeError {

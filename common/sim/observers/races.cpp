@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/machine/block.hpp"
 #include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
 #include "sim/observers/race_messages.hpp"
 
 namespace sim {
@@ -175,6 +175,7 @@ class RaceCheck : Recorder {
 
   [[gnu::noinline]] void check_order(const AccessRecord& record, int lane, u64 cell) const {
     if (ordering_.happens_before(record, request_, lane) || has_seen(record, lane, cell)) return;
+    if (is_library_working_in_place(record)) return;
     if ((record.flags & mine_.flags & kNoted) &&
         warp_.device.timeline.notes.order_is_immaterial(record.site, mine_.site)) {
       return;
@@ -184,6 +185,16 @@ class RaceCheck : Recorder {
       return note_filter(request_, record);
     }
     report_race(ordering_, request_, lane, record);
+  }
+
+  /// CUB and Thrust select in place. A block overwrites an earlier tile only after that tile's
+  /// block has published a count, which it could not compute before it had read the tile.
+  bool is_library_working_in_place(const AccessRecord& record) const {
+    const Grid& grid = warp_.block.grid;
+    const Kernel& kernel = *grid.launch.kernel;
+    return (record.flags & flags_ & kInLibrary) && !(record.flags & kWrites) && !shared_ &&
+           kernel.waits_in_library && !kernel.communicates_itself && !grid.launch.cooperative &&
+           warp_.device.timeline.grid_of(record.thread) == grid.id;
   }
 
   /// All threads agree on the order of the strong writes to one word. So a thread that has looked

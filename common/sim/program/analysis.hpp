@@ -20,6 +20,9 @@ void mark_straight_instructions(Routine& routine);
 /// Directly or through others, but not through pointers.
 bool calls_itself(const Routine& routine);
 
+/// Sets `skipped_barrier`.
+void mark_skipped_barriers(Routine& routine);
+
 /// Whether control can get from one instruction of a routine to another.
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to);
 

@@ -120,6 +120,21 @@ bool calls_itself(const Routine& routine) {
   return reached.contains(&routine);
 }
 
+void mark_skipped_barriers(Routine& routine) {
+  std::vector<Instruction>& code = routine.code;
+  for (std::size_t index = 0; index < code.size(); ++index) {
+    Instruction& branch = code[index];
+    if (branch.flow != Flow::Branch || branch.guard == kNoSlot) continue;
+    // Only the body of an `if` with no branches of its own.
+    std::size_t next = index + 1;
+    while (next < branch.targets[0] && code[next].flow == Flow::Next) ++next;
+    const bool is_barrier =
+        next < branch.targets[0] && code[next].opcode == "bar" && !code[next].collective;
+    if (is_barrier && can_reach(routine, code[branch.targets[0]], code[next]))
+      branch.skipped_barrier = &code[next];
+  }
+}
+
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to) {
   std::vector<bool> seen(routine.code.size());
   std::vector<u32> pending{static_cast<u32>(&from - routine.code.data())};

@@ -69,8 +69,8 @@ template <class T>
 T extreme_of(T a, T b, bool maximum, bool nan_wins) {
   const bool a_is_less = (a < b) | ((a == b) & (std::copysign(T{1}, a) < 0));
   const T ordered = a_is_less == maximum ? b : a;
-  const T unless_b = b != b ? (nan_wins ? b : a) : ordered;
-  return a != a ? (nan_wins ? a : b) : unless_b;
+  const T unless_b = std::isnan(b) ? (nan_wins ? b : a) : ordered;
+  return std::isnan(a) ? (nan_wins ? a : b) : unless_b;
 }
 
 }  // namespace sim

@@ -108,6 +108,7 @@ struct Instruction {
   MemoryAccess memory;
   std::vector<Instruction> parts;  ///< Further accesses, for instructions that make several.
   std::vector<u32> targets;
+  const Instruction* skipped_barrier = nullptr;  ///< By this branch, within one round of a loop.
   const Collective* collective = nullptr;
   const Routine* callee = nullptr;
   Handler wrapped =

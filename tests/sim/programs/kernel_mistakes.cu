@@ -248,4 +248,25 @@ __global__ void wait_with_the_lock(const volatile int* flag) {
 }
 SCENARIO(holder_waits) { wait_with_the_lock<<<16, 1>>>(zeros(1)); }
 
+__global__ void halve_with_inner_barrier(int* out) {
+  __shared__ int sums[64];
+  sums[threadIdx.x] = 1;
+  __syncthreads();
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    if (threadIdx.x < half) {
+      sums[threadIdx.x] += sums[threadIdx.x + half];
+      __syncthreads();  // @barrier_inside_if
+    }
+  }
+  if (threadIdx.x == 0) *out = sums[0];
+}
+SCENARIO(barrier_inside_if) { halve_with_inner_barrier<<<1, 64>>>(zeros(1)); }
+
+__global__ void count_threads(int* total) { atomicAdd(total, 1); }  // @managed_counter_not_set
+SCENARIO(managed_counter_not_set) {
+  int* total = nullptr;
+  EXPECT(cudaMallocManaged(&total, sizeof(int)) == cudaSuccess);
+  count_threads<<<2, 32>>>(total);
+}
+
 int main(int argc, char** argv) { return run_scenario(argc, argv); }

@@ -3,6 +3,7 @@
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
+#include <thrust/unique.h>
 
 #include <algorithm>
 #include <cub/device/device_histogram.cuh>
@@ -92,6 +93,14 @@ SCENARIO(thrust_merge_sort) {
   thrust::stable_sort(values.begin(), values.end(), ByLastDigit{});
   std::stable_sort(expected.begin(), expected.end(), ByLastDigit{});
   EXPECT(download(values.data().get(), kCount) == expected);
+}
+
+SCENARIO(thrust_unique_in_place) {
+  std::vector<int> runs(5000);
+  for (std::size_t index = 0; index < runs.size(); ++index) runs[index] = index / 50;
+  thrust::device_vector<int> values(runs.begin(), runs.end());
+  EXPECT(thrust::unique(values.begin(), values.end()) - values.begin() == 100);
+  EXPECT(values[99] == 99);
 }
 
 SCENARIO(thrust_transform) {
