@@ -99,7 +99,8 @@ class Servant {
 
  private:
   void require_same_version() const {
-    if (digest_of(course_parcel(context_.course.root)) == request_.at("version")) return;
+    const std::string learners_version = request_.at("version");
+    if (digest_of(course_parcel(context_.course.root)) == learners_version) return;
     write_file(context_.course.root / ".version", "changed");
     throw CourseError(fmt::format(
         "The course in {} has been changed, so it is another version than yours, and gives no "

@@ -18,7 +18,8 @@ constexpr int kHostSchema = 1;
 
 void require_host_name(const std::string& name) {
   const auto is_allowed = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || contains("._-@:%/+[]", std::string(1, letter));
+    return std::isalnum(letter) != 0 ||
+           contains("._-@:%/+[]", std::string(1, static_cast<char>(letter)));
   };
   if (!name.empty() && !name.starts_with('-') && !contains(name, "@-") &&
       std::ranges::all_of(name, is_allowed))
