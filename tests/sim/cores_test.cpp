@@ -47,9 +47,8 @@ TEST_CASE("A seed repeats a run on any number of cores") {
     const Outcome alone = simulate("cores", scenario, settings + " KERNELCRAFT_SIM_CORES=1");
     CAPTURE(scenario, settings, alone.errors);
     CHECK_THAT(alone.output, EndsWith("cudaSuccess\n"));
-    for (const std::string cores : {"2", "7"}) {
-      const Outcome shared =
-          simulate("cores", scenario, settings + " KERNELCRAFT_SIM_CORES=" + cores);
+    for (const char* cores : {" KERNELCRAFT_SIM_CORES=2", " KERNELCRAFT_SIM_CORES=7"}) {
+      const Outcome shared = simulate("cores", scenario, settings + cores);
       CHECK(shared.output == alone.output);
       CHECK(shared.report["findings"] == alone.report["findings"]);
       CHECK(comparable_lines(shared, true) == comparable_lines(alone, true));

@@ -31,7 +31,6 @@ void for_each_distinct(const Row& addresses, LaneMask lanes, u32 shift, Visit vi
 
 /// Idle lanes take the address of the lane before them, so that they add nothing to a count.
 const Row& without_gaps(const Row& addresses, LaneMask lanes, Row& spare) {
-  if (lanes == kAllLanes) return addresses;
   u64 previous = addresses[first_lane(lanes)];
   for (int lane = 0; lane < kWarpSize; ++lane)
     spare[lane] = previous = has_lane(lanes, lane) ? addresses[lane] : previous;
@@ -76,7 +75,7 @@ u32 deepest_bank(const Row& addresses, LaneMask lanes, u32 bytes) {
 
 Coverage coverage_of(const Row& sparse, LaneMask lanes) {
   Row spare;
-  const Row& addresses = without_gaps(sparse, lanes, spare);
+  const Row& addresses = lanes == kAllLanes ? sparse : without_gaps(sparse, lanes, spare);
   // Mostly the addresses never fall, and then it is enough to count where neighbours differ.
   u64 falls = 0, repeats = 0, in_same_sector = 0;
   const auto compare = [&](u64 before, u64 after) {

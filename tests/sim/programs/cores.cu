@@ -194,7 +194,7 @@ bool has_race(const std::vector<Access>& table, int barriers, bool is_shared) {
 
 SCENARIO(table) {
   const char* seed = std::getenv("KERNELCRAFT_SIM_SEED");
-  std::mt19937 random(seed ? std::atoi(seed) : 0);
+  std::mt19937 random(seed ? std::strtoul(seed, nullptr, 10) : 0);
   std::vector<Access> table;
   for (int step = 0; step < kSteps; ++step) {
     const int kind = random() % 2 == 0 ? kRead : random() % 4;
