@@ -57,7 +57,9 @@ Mention classify(const LocalVariable& variable, std::string_view name, std::stri
   // Only a whole statement such as "sum = sum + x;" is sure to read before it writes.
   const std::string_view value = after.substr(0, after.find(';'));
   const std::size_t again = value.find(name);
+  // In "x = cell.x;" the second is a member.
   const bool reads_itself = again != kNowhere && !is_in_word(value[again - 1]) &&
+                            !std::strchr(".>", value[again - 1]) &&
                             !is_in_word(after[std::min(again + name.size(), after.size() - 1)]);
   const bool is_plain =
       before.empty() && value.find(" , ") == kNowhere && value.find('?') == kNowhere;

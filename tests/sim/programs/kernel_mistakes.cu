@@ -24,6 +24,15 @@ __device__ int unrolled_sum(const int* in) {
 __global__ void sum_of_four(const int* in, int* out) { *out = unrolled_sum<4>(in); }
 SCENARIO(sum_folded_away) { sum_of_four<<<1, 1>>>(zeros(4), zeros(1)); }
 
+/// Each counter starts from a member that has its own name.
+__global__ void walk_around(const int2* cells, int* out) {
+  const int2 home = cells[0];
+  for (int y = home.y - 1; y <= home.y + 1; ++y) {
+    for (int x = cells->x - 1; x <= home.x + 1; ++x) *out += x * y;
+  }
+}
+SCENARIO(counters_named_like_members) { walk_around<<<1, 1>>>(zeros<int2>(1), zeros(1)); }
+
 __global__ void find_largest(const float* in, float* out, int n) {
   float largest;  // @maximum_never_set
   for (int i = 0; i < n; ++i) {
