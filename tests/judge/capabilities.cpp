@@ -119,8 +119,8 @@ TEST_CASE("only what tools/fetch knows is asked of it") {
   course.root = course.cuda_include_dir = course.vendor_prefix = root.path();
   write_script(root.path() / "tools/fetch", "mkdir -p \"$3/include\"; touch \"$3/include/$1.h\"");
   CHECK_FALSE(obtain(course, "cusparse"));
-  CHECK_THAT(obtain(course, "cufft").value_or(""), says("lacks cufft") && says("Install"));
-  CHECK_FALSE(fs::exists(root.path() / "include/cufft.h"));
+  CHECK_THAT(obtain(course, "cudnn").value_or(""), says("lacks cudnn") && says("Install"));
+  CHECK_FALSE(fs::exists(root.path() / "include/cudnn.h"));
   write_file(root.path() / "cusolverDn.h", "");
   CHECK_FALSE(obtain(course, "cusolver"));
 }

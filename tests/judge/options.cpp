@@ -93,7 +93,7 @@ TEST_CASE("a file's options replace those of the course that they would contradi
 TEST_CASE("several sources are compiled apart, and -dlto is spelt as each step needs it") {
   const std::vector<std::string> calls = calls_for("-rdc=true -dlto", {"exercise/b.cu"});
   REQUIRE(calls.size() == 3);
-  CHECK_THAT(calls[0], says("code=lto_86") && says("-MD -c a.cu -o a.o") && !says("-dlto"));
+  CHECK_THAT(calls[0], says("code=lto_86") && says("-c a.cu -o a.o -MD") && !says("-dlto"));
   CHECK_THAT(calls[1], says("code=lto_86") && says("-c exercise/b.cu -o b.o") && !says("-MD"));
   CHECK_THAT(calls[2], says("code=sm_86") && says("-rdc=true -dlto a.o b.o -o out"));
   CHECK_THAT(calls_for("-dlto").front(), says("-rdc=true"));
