@@ -116,7 +116,6 @@ void require_defined_store(const Request& request) {
 template <class T>
 LaneMask store_element(const Request& request, std::size_t element, const Row& values,
                        LaneMask undefined) {
-  constexpr auto kAllDefined = static_cast<T>(~u64{0} / 0xff * kDefined);
   const auto [data, state, offsets] = request.content();
   LaneMask changed = 0;
   if (request.pattern == Pattern::Runs && request.instruction.memory.bytes == sizeof(T) &&
@@ -127,7 +126,7 @@ LaneMask store_element(const Request& request, std::size_t element, const Row& v
     std::array<T, kWarpSize> packed, old, old_state;
     for (std::size_t lane = 0; lane < kWarpSize; ++lane)
       packed[lane] = static_cast<T>(values[lane]);
-    old_state.fill(kAllDefined);
+    old_state.fill(kAllDefined<T>);
 #pragma GCC unroll 4
     for (std::size_t first = 0; first < kWarpSize; first += kRunLanes) {
       const u64 start = offsets[first];
@@ -138,13 +137,13 @@ LaneMask store_element(const Request& request, std::size_t element, const Row& v
       std::memset(state + start, kDefined, sizeof(Run));
     }
     return lanes_where([&](std::size_t lane) {
-      return ((old[lane] ^ packed[lane]) | (old_state[lane] ^ kAllDefined)) != 0;
+      return ((old[lane] ^ packed[lane]) | (old_state[lane] ^ kAllDefined<T>)) != 0;
     });
   }
   for (const int lane : Lanes{request.lanes}) {
     const u64 at = offsets[lane] + element * sizeof(T);
     const auto value = static_cast<T>(values[lane]);
-    const T new_state = has_lane(undefined, lane) ? 0 : kAllDefined;
+    const T new_state = has_lane(undefined, lane) ? 0 : kAllDefined<T>;
     const T difference = (read_as<T>(data + at) ^ value) | (read_as<T>(state + at) ^ new_state);
     changed |= LaneMask{difference != 0} << lane;
     write_as(data + at, value);

@@ -15,9 +15,6 @@ constexpr const char* kRankCure =
     "kernel or its launch sets one. Blocks outside the cluster can be handed only pointers to "
     "global memory.";
 
-template <class Word>
-constexpr auto kAllDefined = static_cast<Word>(~u64{0} / 0xff * kDefined);
-
 /// Has its top bit set exactly if the offset is below zero or above `last`.
 constexpr u64 outside_bit(u64 offset, u64 last) { return offset | (last - offset); }
 

@@ -13,6 +13,10 @@ namespace sim {
 /// The state of one byte.
 enum ByteState : u8 { kDefined = 1, kGuarded = 2 };
 
+/// The state of a word of which every byte is defined.
+template <class Word>
+constexpr auto kAllDefined = static_cast<Word>(~u64{0} / 0xff * kDefined);
+
 /// New memory holds something that makes a result visibly wrong, as stale data would.
 constexpr u8 kStaleByte = 0x7b;
 constexpr u64 kStaleWord = ~u64{0} / 0xff * kStaleByte;
