@@ -5,6 +5,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -18,6 +19,19 @@ __host__ __device__ constexpr std::uint64_t random_bits(std::uint64_t key, std::
   return bits ^ (bits >> 31);
 }
 
+// A BF16 number, which is the upper half of a float. It has the layout of __nv_bfloat16.
+struct Bf16 {
+  std::uint16_t bits = 0;
+
+  // Cuts off what does not fit.
+  __host__ __device__ static constexpr Bf16 upper_half_of(float value) {
+    return {static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(value) >> 16)};
+  }
+  __host__ __device__ constexpr operator float() const {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+  }
+};
+
 // `count` equally likely values: lowest * step, (lowest + 1) * step, and so on.
 struct Values {
   std::int64_t lowest = 0;
@@ -29,6 +43,8 @@ struct Values {
     const auto rank = static_cast<std::int64_t>((random_bits(key, index) >> 32) * count >> 32);
     if constexpr (std::is_floating_point_v<T>) {
       return static_cast<T>(lowest + rank) * step;
+    } else if constexpr (std::is_same_v<T, Bf16>) {
+      return Bf16::upper_half_of(static_cast<float>(lowest + rank) * step);
     } else {
       return static_cast<T>(lowest + rank);
     }
@@ -48,11 +64,13 @@ constexpr Values whole_numbers(std::int64_t lowest, std::int64_t highest) {
 constexpr Values any_bits() { return whole_numbers(0, 0xFFFFFFFF); }
 
 // The element types that can be generated. Signed integers share their bits with unsigned ones.
-enum class Element { byte, word, real };
+enum class Element { byte, word, real, bf16 };
 
 template <class T>
 constexpr Element element_of() {
-  static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 1 || sizeof(T) == 4));
+  constexpr bool kIsBf16 = std::is_same_v<T, Bf16>;
+  static_assert(kIsBf16 || (std::is_arithmetic_v<T> && (sizeof(T) == 1 || sizeof(T) == 4)));
+  if (kIsBf16) return Element::bf16;
   if (std::is_floating_point_v<T>) return Element::real;
   return sizeof(T) == 1 ? Element::byte : Element::word;
 }
@@ -63,6 +81,7 @@ void with_type(Element element, Action action) {
   if (element == Element::byte) action(std::uint8_t{});
   if (element == Element::word) action(std::uint32_t{});
   if (element == Element::real) action(float{});
+  if (element == Element::bf16) action(Bf16{});
 }
 
 // Everything that defines the content of one input.

@@ -7,10 +7,19 @@
 #include "harness/buffers/kernels.hpp"
 
 namespace kernelcraft {
+namespace {
+
+std::size_t size_of_element(Element element) {
+  std::size_t bytes = 0;
+  with_type(element, [&](auto sample) { bytes = sizeof sample; });
+  return bytes;
+}
+
+}  // namespace
 
 GeneratedBuffer::GeneratedBuffer(Problem& problem, std::string name, Shape shape, Recipe recipe,
                                  Memory memory)
-    : Buffer(problem, std::move(name), shape, recipe.element == Element::byte ? 1 : 4, memory),
+    : Buffer(problem, std::move(name), shape, size_of_element(recipe.element), memory),
       recipe_(recipe) {
   declare_input();
 }
