@@ -30,6 +30,7 @@ learner_library = static_library(
   'terminal/tables.cpp',
   'terminal/verdict.cpp',
   'workspace/attempts.cpp',
+  'workspace/lesson.cpp',
   'workspace/progress.cpp',
   'workspace/starters.cpp',
   'workspace/stored_file.cpp',

@@ -62,6 +62,10 @@ describe_part() {
       part_title='libdwarf and libedit' part_size='20 MB'
       part_specs=(libdwarf-dev==2.1.0 libedit==3.1.20260512)
       ;;
+    book)
+      part_title=mdBook part_size='20 MB'
+      part_specs=(mdbook==0.5.2)
+      ;;
     workbooks)
       part_title='calamine, which reads workbooks,' part_size='250 MB'
       part_specs=(python==3.13.16 python-calamine==0.6.1)

@@ -16,6 +16,7 @@
 #include "learner/terminal/json.hpp"
 #include "learner/terminal/tables.hpp"
 #include "learner/terminal/verdict.hpp"
+#include "learner/workspace/lesson.hpp"
 #include "learner/workspace/starters.hpp"
 
 namespace kernelcraft {
@@ -155,10 +156,12 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
 }
 
 std::string render_introduction(const Context& context, const Exercise& exercise) {
-  return fmt::format("{}\n{}\n  lesson  {}\n  task    {}\n  edit    {}\n\n",
-                     render_progress(all_exercises(context.course.root), context.progress.read()),
-                     context.style.bold(exercise.title), shown(exercise.lesson()),
-                     shown(exercise.task()), shown(context.workspace.open(exercise)));
+  const LessonSection lesson = lesson_section(exercise);
+  return fmt::format(
+      "{}\n{}\n  lesson  {}:{}, or ./course lesson {}\n  task    {}\n  edit    {}\n\n",
+      render_progress(all_exercises(context.course.root), context.progress.read()),
+      context.style.bold(exercise.title), shown(lesson.page), lesson.line, exercise.id,
+      shown(exercise.task()), shown(context.workspace.open(exercise)));
 }
 
 int check_command(const Context& context, const AnswerChoice& choice, const Checking& checking,

@@ -235,6 +235,8 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
 
   // The launcher serves these itself. They are here for the help.
   const auto elsewhere = []() -> int { throw CourseError("Run that through ./course."); };
+  add("lesson", "Open the section of the book that teaches an exercise", elsewhere);
+  add("book", "Serve the lessons, the tasks and the manual as a searchable book", elsewhere);
   add("doctor", "Explain what is wrong with the driver, the toolkit or the compiler", elsewhere);
   add("submit", "Check your answers to an assignment, and bundle them to hand in", elsewhere);
   add("pack", "Make the students' copy of an assignment, or a platform's grader", elsewhere);

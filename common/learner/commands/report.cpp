@@ -1,5 +1,6 @@
 // Gathers a learner's work for the page of `./course report`.
 
+#include <cctype>
 #include <ctime>
 
 #include <fmt/format.h>
@@ -15,6 +16,7 @@
 #include "judge/run/gpu_probe.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/report/page.hpp"
+#include "learner/workspace/lesson.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -30,6 +32,21 @@ std::string chapter_title(const Exercise& exercise) {
   if (!fs::exists(exercise.lesson())) return exercise.chapter;
   const std::string lesson = normalize_text(read_file(exercise.lesson()));
   return lesson.starts_with("# ") ? lesson.substr(2, lesson.find('\n') - 2) : exercise.chapter;
+}
+
+// The link leads into the book once that is built, and to the Markdown until then.
+void add_lesson(const Context& context, page::ExerciseWork& work, const fs::path& report) {
+  const LessonSection section = lesson_section(work.exercise);
+  work.lesson_title = section.title.empty() ? work.chapter_title : section.title;
+  const fs::path in_book =
+      context.course.build_dir / "book/site/lesson" / (work.exercise.id + ".html");
+  const fs::path target = fs::exists(in_book) ? in_book : section.page;
+  for (const unsigned char letter :
+       fs::relative(target, fs::absolute(report).parent_path()).string()) {
+    const bool is_plain =
+        std::isalnum(letter) != 0 || contains("/.-", std::string(1, static_cast<char>(letter)));
+    work.lesson_address += is_plain ? fmt::format("{:c}", letter) : fmt::format("%{:02X}", letter);
+  }
 }
 
 // A check does not time the library, which would slow every verdict. Returns why it has no time.
@@ -106,6 +123,7 @@ int report_command(const Context& context, const std::optional<std::string>& out
     if (work.history.attempts.empty()) continue;
     work.has_changed_since =
         source_as_shown(context.workspace.file_of(exercise)) != work.history.source;
+    add_lesson(context, work, file);
     add_vendor_time(context, work, activity);
     add_picture(context, work, activity);
   }

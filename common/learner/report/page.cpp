@@ -63,6 +63,13 @@ Html summary_of(const ExerciseWork& work) {
   return html;
 }
 
+Html lesson_link(const ExerciseWork& work) {
+  return Html::element(
+      "p", "Lesson: " + Html::element("a", work.lesson_title, {{"href", work.lesson_address}}) +
+               ". " + Html::element("code", "./course lesson " + work.exercise.id) +
+               " opens it too.");
+}
+
 Html demo(const ExerciseWork& work) {
   if (work.gif.empty()) return work.why_no_gif.empty() ? Html() : remark(work.why_no_gif);
   // Folding it away is the way to stop a film.
@@ -78,7 +85,7 @@ Html section(const ExerciseWork& work) {
   const Observation& observation = work.history.observation;
   const Html content =
       Html::element("h2", Html::element("code", exercise.id) + " " + exercise.title) +
-      summary_of(work) + verdict(work.history) +
+      lesson_link(work) + summary_of(work) + verdict(work.history) +
       part("Wrong outputs", observation.wrong ? wrong_picture(*observation.wrong) : Html()) +
       part("Your picture", demo(work)) +
       part("Attempts", attempts_chart(work) + attempts_table(work.history)) +

@@ -16,7 +16,9 @@ struct ExerciseWork {
   Standing standing{};
   History history{};  // without attempts, the exercise gets no section
   bool has_changed_since = false;
-  std::string gif{};  // from the demo
+  std::string lesson_title{};
+  std::string lesson_address{};  // as seen from the page
+  std::string gif{};             // from the demo
   std::string why_no_gif{};
   std::string why_no_vendor_time{};
 };

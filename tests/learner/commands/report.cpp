@@ -25,6 +25,7 @@ void vector_add(const float* a, const float* b, float* out, std::size_t n, cudaS
   CHECK_THAT(read_file(page), says("failed, simulated") && says("Wrong outputs") &&
                                   says("vector-add.cu:4 stores to global memory") &&
                                   says("Your file has changed since"));
+  CHECK_THAT(read_file(page), says(">Kernels, blocks and grids</a>"));
 }
 
 TEST_CASE_METHOD(Learner, "the report has the picture that the learner's kernels make") {

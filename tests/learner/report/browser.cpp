@@ -21,7 +21,7 @@ constexpr int kPatienceMs = 120'000;
 // root, and the pages are ours. No host name resolves, so its background services reach nothing.
 constexpr const char* kStart =
     R"(HOME="$0" TMPDIR="$0" exec chromium --headless --no-sandbox --disable-gpu )"
-    R"(--disable-dev-shm-usage --host-resolver-rules='MAP * ~NOTFOUND' )"
+    R"(--disable-dev-shm-usage --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' )"
     R"(--user-data-dir="$0/profile" --remote-debugging-pipe 3<&0 4<&0 </dev/null >"$0/log" 2>&1)";
 
 }  // namespace
@@ -92,14 +92,19 @@ json Browser::call(const std::string& method, const json& parameters) {
 void Browser::open(const std::string& html) {
   const fs::path file = folder_.path() / "page.html";
   write_file(file, html);
+  visit("file://" + file.string());
+}
+
+void Browser::visit(const std::string& address) {
   requests_ = 0;
   has_loaded_ = false;
-  call("Page.navigate", {{"url", "file://" + file.string()}});
+  call("Page.navigate", {{"url", address}});
   while (!has_loaded_) receive();
 }
 
 json Browser::value_of(const std::string& script) {
-  return call("Runtime.evaluate", {{"expression", script}, {"returnByValue", true}})
+  return call("Runtime.evaluate",
+              {{"expression", script}, {"returnByValue", true}, {"awaitPromise", true}})
       .at("result")
       .at("value");
 }

@@ -22,6 +22,9 @@ class Browser {
 
   // Returns once the page has loaded.
   void open(const std::string& html);
+  void visit(const std::string& address);
+
+  // Waits for a promise.
   nlohmann::json value_of(const std::string& script);
   void press(const std::string& key, int key_code);
 

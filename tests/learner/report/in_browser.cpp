@@ -63,6 +63,7 @@ TEST_CASE_METHOD(Reader, "the report follows the system's theme, and works by ke
   REQUIRE(tab() == "a");
   press("Enter", 13);
   CHECK(value_of("document.querySelector(':target').id") == "x-reduce");
+  REQUIRE(tab() == "a");  // the lesson
   REQUIRE(tab() == "summary");
   press("Enter", 13);
   CHECK(value_of("document.activeElement.parentElement.open") == true);

@@ -62,6 +62,8 @@ inline History made_up_history(const std::string& text = "a race") {
 
 inline std::string page_of(const History& history) {
   page::ExerciseWork work{find_exercise(kSourceDir, "reduce"), "Threads", {}, history};
+  work.lesson_title = "Cooperating in a block";
+  work.lesson_address = "lesson.html";
   work.standing.record(true, true, true, "best");
   return page::render_page({work}, read_file(kSourceDir / "common/learner/report/page.css"), kNoon);
 }
