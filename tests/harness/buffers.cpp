@@ -1,6 +1,7 @@
 // The harness's defences, on host memory. Each test plays the answer's part itself.
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <numeric>
 #include <set>
@@ -149,6 +150,20 @@ TEST_CASE("whole numbers include both ends, and a seed means the same everywhere
   const std::vector<int> values = Copy<int>(500, whole_numbers(-2, 1)).in.values();
   CHECK(std::set<int>(values.begin(), values.end()) == std::set{-2, -1, 0, 1});
   CHECK(random_bits(0, 0) == 0xE220A8397B1DCDAF);  // SplitMix64's published first value
+}
+
+TEST_CASE("an input of BF16 numbers has the upper halves of the floats that it would have") {
+  Copy<float> owner(0);
+  Input<Bf16> in(owner, "in", 501, signed_reals(), Memory::pageable);
+  Input<float> whole(owner, "whole", 501, signed_reals(), Memory::pageable);
+  in.refresh(7);
+  whole.refresh(7);
+  CHECK(in.bytes() == 1002);
+  for (std::size_t i = 0; i < 501; ++i)
+    REQUIRE(in.data()[i].bits == std::bit_cast<std::uint32_t>(whole[i]) >> 16);
+  CHECK(text(in.changed_input()) == kNoFault);
+  const_cast<Bf16*>(in.data())[500] = Bf16::upper_half_of(3);
+  CHECK_THAT(text(in.changed_input()), says("in[500]"));
 }
 
 TEST_CASE("NaN and zeros never pass, however small the outputs") {
