@@ -58,6 +58,9 @@ class Problem {
   virtual Fault verify() const = 0;
   // Whether call() gets its results through witnessed().
   virtual bool is_witnessed() const { return false; }
+  // Whether outputs have an order that slots from an atomic would break. Kernels that use what an
+  // atomic returns then get every schedule, even if they never wait.
+  virtual bool keeps_an_order() const { return false; }
   virtual Work work() const { return {}; }
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.

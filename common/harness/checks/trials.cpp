@@ -113,7 +113,7 @@ Fault try_thoroughly(Problem& problem, const Exhibit& exhibit) {
   }
   for (const Adversary& adversary : kAdversaries) {
     fault = try_against(adversary, problem);
-    if (fault || communication != Communication::handshakes) break;
+    if (fault || (communication != Communication::handshakes && !problem.keeps_an_order())) break;
   }
   return fault;
 }

@@ -50,6 +50,7 @@ struct Exercise {
   std::vector<std::string> sources;          // in the folder, linked with every implementation
   std::vector<PtxRule> ptx_rules;
   bool is_host_only = false;
+  bool allows_cub_and_thrust = false;
 
   bool runs_hidden_cases = false;  // set by grading, and by no manifest
 

@@ -57,7 +57,9 @@ PtxRule read_ptx_rule(const Section& rule, bool forbids) {
 }
 
 void read_build(const Section& build, Exercise& exercise) {
-  build.allow_only({"nvcc_flags", "options", "sources", "must_use", "must_not_use", "host_only"});
+  build.allow_only({"nvcc_flags", "options", "sources", "must_use", "must_not_use", "host_only",
+                    "cub_and_thrust"});
+  if (build.has("cub_and_thrust")) exercise.allows_cub_and_thrust = build.truth("cub_and_thrust");
   if (build.has("host_only")) exercise.is_host_only = build.truth("host_only");
   if (build.has("nvcc_flags")) exercise.nvcc_flags = build.texts("nvcc_flags");
   exercise.allowed_options = read_names(build, "options", known_nvcc_options());

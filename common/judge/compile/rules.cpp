@@ -40,6 +40,7 @@ std::string relative_to(const fs::path& path, const fs::path& folder) {
 }
 
 bool is_allowed(const Library& library, const Exercise& exercise) {
+  if (library.name == "CUB" || library.name == "Thrust") return exercise.allows_cub_and_thrust;
   return std::ranges::count(exercise.libraries, library.prefix) > 0;
 }
 

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "judge/compile/ninja.hpp"
+#include "judge/compile/vendor.hpp"
 #include "judge/run/bench.hpp"
 #include "judge/run/gpu_probe.hpp"
 #include "judge/run/judge.hpp"
@@ -69,6 +71,10 @@ void test_peers(const SuiteContext& context) {
   for (const Exercise& exercise : context.exercises) {
     if (!fs::exists(exercise.peer())) continue;
     context.tally.attempt(exercise.id + ": its peer compiles", [&] {
+      for (const std::string& library : libraries_included_by(read_file(exercise.peer()))) {
+        if (const auto failure = obtain(context.course, library))
+          return TestOutcome{Status::skipped, *failure};
+      }
       build_targets(context.course, {module_target(exercise, exercise.peer())});
       return TestOutcome{Status::passed};
     });
