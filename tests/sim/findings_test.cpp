@@ -222,6 +222,15 @@ TEST_CASE("A block that waits for one before it hangs if the last starts first")
   CHECK(findings[0]["schedule"] == "reverse");
 }
 
+TEST_CASE("The lanes of one atomic are served in either order") {
+  const auto output_under = [](const std::string& schedule) {
+    return simulate("correct", "places_from_one_atomic", "KERNELCRAFT_SIM_SCHEDULE=" + schedule)
+        .output;
+  };
+  CHECK_THAT(output_under("forward"), ContainsSubstring("lane 0 drew 0\n"));
+  CHECK_THAT(output_under("reverse"), ContainsSubstring("lane 0 drew 31\n"));
+}
+
 TEST_CASE("A load that only filters an atomic gets a note with its line") {
   const json notes = simulate("ordering-90", "filter_before_maximum").report["notes"];
   REQUIRE(notes.size() == 1);

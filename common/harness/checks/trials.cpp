@@ -73,7 +73,7 @@ constexpr std::array<Adversary, 6> kAdversaries{
       "late unless a fence follows them"},
      {"stalled", "each block pauses after it first publishes something, and later ones go ahead"},
      {"overtaken", "each block pauses after its first atomic, and later ones go ahead"},
-     {"reverse", "the last block starts first"},
+     {"reverse", "the last block starts first, and an atomic serves the last lane first"},
      {"forward", "the blocks run one after another"},
      {"priorities", "blocks overtake each other at random"}}};
 

@@ -100,7 +100,10 @@ Breach forbidden_import(const Exercise& exercise, const std::vector<std::string>
     if (contains(symbol, "11kernelcraft")) {
       return "The answer calls into the course's own harness, which is not there for answers.";
     }
-    if (symbol == "dlopen" || symbol == "dlmopen") {
+    // NVTX's header loads the profiler's library, if there is one.
+    const bool is_for_nvtx =
+        symbol == "dlopen" && std::ranges::count(exercise.libraries, "nvtx") > 0;
+    if ((symbol == "dlopen" || symbol == "dlmopen") && !is_for_nvtx) {
       return "The answer loads another library while it runs. All of its work must be in the file.";
     }
     if (symbol == "cudaDeviceReset") {

@@ -1,5 +1,6 @@
 // atom and red.
 #include <atomic>
+#include <bit>
 
 #include "sim/decode/lanewise.hpp"
 #include "sim/instructions/async.hpp"
@@ -75,8 +76,12 @@ void update(Warp& warp, const Instruction& self, LaneMask lanes) {
       continue;
     }
     const bool shared_with_host = request.region->host_can_access();
+    // Nothing says in which order the lanes of one atomic are served.
+    const bool serves_last_lane_first = warp.block.grid.turns.starts_backwards();
     for (std::size_t element = 0; element < self.out.size(); ++element) {
-      for (const int lane : Lanes{request.lanes}) {
+      for (LaneMask left = request.lanes; left != 0;) {
+        const int lane = serves_last_lane_first ? 31 - std::countl_zero(left) : first_lane(left);
+        left &= ~(LaneMask{1} << lane);
         const u64 operand = warp.row(self.in[element])[lane];
         const u64 replacement = warp.row(self.in.back())[lane];
         const std::atomic_ref<T> word(reinterpret_cast<T*>(request.bytes(lane))[element]);

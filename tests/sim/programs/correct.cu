@@ -303,4 +303,13 @@ SCENARIO(lanes_leave_an_unrolled_loop) {
   }
 }
 
+__global__ void draw_places(int* next, int* places) { places[threadIdx.x] = atomicAdd(next, 1); }
+SCENARIO(places_from_one_atomic) {
+  int* next = zeros(1);
+  int* places = uninitialized(32);
+  draw_places<<<1, 32>>>(next, places);
+  EXPECT(value_at(next) == 32);
+  printf("lane 0 drew %d\n", value_at(places));
+}
+
 int main(int argc, char** argv) { return run_scenario(argc, argv); }
