@@ -200,6 +200,15 @@ TEST_CASE_METHOD(SmallCourse, "the simulator does not overrule a GPU on the same
   CHECK_FALSE(progress.read().at("sum").gold);
 }
 
+TEST_CASE("on a changed exercise, the simulator takes a GPU's pass away only by a failure") {
+  Standing standing;
+  standing.record(true, true, true, "fast", "version 1");
+  standing.record(true, false, false, "fast", "version 2");
+  CHECK((standing.gold && standing.exercise_version == "version 2"));
+  standing.record(false, false, false, "fast", "version 3");
+  CHECK(standing.state == State::failed);
+}
+
 TEST_CASE_METHOD(SmallCourse, "damaged progress is kept aside, with a warning") {
   const std::string whole = sample("progress-1.json");
   int number = 0;

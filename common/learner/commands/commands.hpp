@@ -3,6 +3,7 @@
 // One function for each command. Each returns the program's exit status.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -86,7 +87,9 @@ Result judge_here(const Context& context, const Exercise& exercise,
                   const std::filesystem::path& file, const Checking& checking, bool observes);
 Result check_answer(const Context& context, const AnswerChoice& choice,
                     const Checking& checking = {});
-std::string render_introduction(const Context& context, const Exercise& exercise);
+Standings standings_of(const Context& context, const std::vector<Exercise>& exercises);
+std::string next_hints(const Context& context, const Exercise& exercise,
+                       const std::function<std::string(const std::string&)>& lay_out);
 int check_command(const Context& context, const AnswerChoice& choice, const Checking& checking,
                   bool json);
 int status_command(const Context& context);

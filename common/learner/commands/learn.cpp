@@ -16,6 +16,8 @@
 #include "learner/terminal/json.hpp"
 #include "learner/terminal/tables.hpp"
 #include "learner/terminal/verdict.hpp"
+#include "learner/terminal/warnings.hpp"
+#include "learner/workspace/exercise_version.hpp"
 #include "learner/workspace/lesson.hpp"
 #include "learner/workspace/starters.hpp"
 
@@ -54,7 +56,7 @@ std::string case_options(const std::string& test_case, const std::string& size) 
 
 void warn_of_starter_edit(const Context& context, const Exercise& exercise) {
   if (!starter_was_edited(context.course.root, exercise)) return;
-  notify(fmt::format(
+  warn_learner(fmt::format(
       "{} has been edited, but that is the course's file, and changes to it are not checked.\n"
       "Your own copy is {}. Move your work there.",
       shown(exercise.starter()), shown(context.workspace.open(exercise))));
@@ -75,17 +77,18 @@ void try_to_record(const char* where, const std::function<void()>& record) {
   try {
     record();
   } catch (const CourseError& error) {
-    notify(fmt::format("This verdict is not recorded in your {}. {}", where, error.what()));
+    warn_learner(fmt::format("This verdict is not recorded in your {}. {}", where, error.what()));
   }
 }
 
-void record(const Context& context, const Result& result, const std::string& source) {
+void record(const Context& context, const Result& result, const std::string& source,
+            const std::string& version) {
   if (result.status() == Status::skipped) return;
   try_to_record("progress", [&] {
     context.progress.update(result.exercise, [&](Standing& standing) {
       const bool is_from_gpu = result.backend == Backend::gpu && !result.device.empty();
       standing.record(result.status() == Status::passed, result.earns_gold(), is_from_gpu,
-                      read_file(result.source));
+                      read_file(result.source), version);
     });
   });
   try_to_record("attempts", [&] {
@@ -93,6 +96,26 @@ void record(const Context& context, const Result& result, const std::string& sou
       history.add(result, source, std::time(nullptr));
     });
   });
+}
+
+std::string render_introduction(const Context& context, const Exercise& exercise) {
+  const LessonSection lesson = lesson_section(exercise);
+  const std::vector<Exercise> exercises = all_exercises(context.course.root);
+  return fmt::format(
+      "{}\n{}\n  lesson  {}:{}, or ./course lesson {}\n  task    {}\n  edit    {}\n\n",
+      render_progress(exercises, standings_of(context, exercises)),
+      context.style.bold(exercise.title), shown(lesson.page), lesson.line, exercise.id,
+      shown(exercise.task()), shown(context.workspace.open(exercise)));
+}
+
+fs::path own_answer(const Context& context, const Exercise& exercise) {
+  if (const std::optional<fs::path> backup = context.workspace.refresh(exercise)) {
+    warn_learner(
+        fmt::format("You had not edited {}, so it is now the course's newer starter. "
+                    "The old one is kept in {}.",
+                    shown(context.workspace.file_of(exercise)), shown(*backup)));
+  }
+  return context.workspace.open(exercise);
 }
 
 }  // namespace
@@ -111,7 +134,7 @@ fs::path chosen_source(const Context& context, const Exercise& exercise,
                        const AnswerChoice& choice) {
   if (choice.file) return *choice.file;
   if (choice.solution) return required_solutions(context, exercise).back();
-  return choice.starter ? exercise.starter() : context.workspace.open(exercise);
+  return choice.starter ? exercise.starter() : own_answer(context, exercise);
 }
 
 Result judge_here(const Context& context, const Exercise& exercise, const fs::path& file,
@@ -140,6 +163,7 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   const fs::path file = chosen_source(context, exercise, choice);
   // Read now, because the learner may go on editing during the check.
   const std::string source = choice.is_learners_own() ? source_as_shown(file) : "";
+  const std::string version = version_of(exercise);
   warn_of_starter_edit(context, exercise);
   Result result = (context.host ? judge_on_host : judge_here)(context, exercise, file, checking,
                                                               choice.is_learners_own());
@@ -151,17 +175,19 @@ Result check_answer(const Context& context, const AnswerChoice& choice, const Ch
   }
   result.repeat_command += case_options(checking.only_case, checking.only_size);
   // One case says nothing about the exercise.
-  if (choice.is_learners_own() && checking.only_case.empty()) record(context, result, source);
+  if (choice.is_learners_own() && checking.only_case.empty())
+    record(context, result, source, version);
   return result;
 }
 
-std::string render_introduction(const Context& context, const Exercise& exercise) {
-  const LessonSection lesson = lesson_section(exercise);
-  return fmt::format(
-      "{}\n{}\n  lesson  {}:{}, or ./course lesson {}\n  task    {}\n  edit    {}\n\n",
-      render_progress(all_exercises(context.course.root), context.progress.read()),
-      context.style.bold(exercise.title), shown(lesson.page), lesson.line, exercise.id,
-      shown(exercise.task()), shown(context.workspace.open(exercise)));
+Standings standings_of(const Context& context, const std::vector<Exercise>& exercises) {
+  Standings standings = context.progress.read();
+  for (const Exercise& exercise : exercises) {
+    Standing& standing = standings[exercise.id];
+    standing.is_outdated =
+        standing.state == State::passed && standing.exercise_version != version_of(exercise);
+  }
+  return standings;
 }
 
 int check_command(const Context& context, const AnswerChoice& choice, const Checking& checking,
@@ -179,30 +205,31 @@ int status_command(const Context& context) {
 
 int list_command(const Context& context, bool json) {
   const std::vector<Exercise> exercises = all_exercises(context.course.root);
-  const Standings standings = context.progress.read();
+  const Standings standings = standings_of(context, exercises);
   show(json ? list_json(exercises, standings) : render_list(exercises, standings, context.style));
   return kExitPassed;
 }
 
-int hint_command(const Context& context, const std::string& id) {
-  const Exercise exercise = chosen_exercise(context, id);
+std::string next_hints(const Context& context, const Exercise& exercise,
+                       const std::function<std::string(const std::string&)>& lay_out) {
   const int count = static_cast<int>(exercise.hints.size());
-  if (count == 0) {
-    show(fmt::format("{} has no hints.\n", exercise.id));
-    return kExitPassed;
-  }
+  if (count == 0) return fmt::format("{} has no hints.\n", exercise.id);
   const Standing standing = context.progress.update(exercise.id, [&](Standing& changed) {
     changed.hints_shown = std::min(changed.hints_shown, count - 1) + 1;
   });
+  std::string text;
   for (int i = 0; i < standing.hints_shown; ++i) {
-    show(context.style.bold(fmt::format("Hint {} of {}", i + 1, count)) + "\n" +
-         indented(exercise.hints[i], 2) + "\n");
+    text += context.style.bold(fmt::format("Hint {} of {}", i + 1, count)) + "\n" +
+            indented(lay_out(exercise.hints[i]), 2) + "\n";
   }
-  if (standing.hints_shown < count) {
-    show("Ask again for a stronger hint.\n");
-  } else if (!solutions_of(context.course.root, exercise).empty()) {
-    show(fmt::format("That was the last. ./course solution {} shows an answer.\n", exercise.id));
-  }
+  if (standing.hints_shown < count) return text + "Ask again for a stronger hint.\n";
+  if (solutions_of(context.course.root, exercise).empty()) return text;
+  return text +
+         fmt::format("That was the last. ./course solution {} shows an answer.\n", exercise.id);
+}
+
+int hint_command(const Context& context, const std::string& id) {
+  show(next_hints(context, chosen_exercise(context, id), std::identity()));
   return kExitPassed;
 }
 

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/terminal/json.hpp"
+#include "learner/terminal/warnings.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -275,8 +276,8 @@ std::optional<Host> chosen_host(const CLI::App& app, const Workspace& workspace,
 int dispatch(std::vector<std::string> words, Options& options) {
   const Course course = Course::of_this_program();
   const Workspace workspace = Workspace::of(course.root);
-  Context context{course, workspace, Progress(workspace.progress_file(), notify),
-                  Attempts(workspace.attempts_folder(), notify),
+  Context context{course, workspace, Progress(workspace.progress_file(), warn_learner),
+                  Attempts(workspace.attempts_folder(), warn_learner),
                   Style::for_descriptor(STDOUT_FILENO)};
 
   std::function<int()> action = [&] {

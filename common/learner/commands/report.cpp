@@ -112,10 +112,11 @@ int report_command(const Context& context, const std::optional<std::string>& out
   const fs::path file = out ? fs::path(*out) : context.workspace.report_file();
   require_page_name(file);
 
-  Standings standings = context.progress.read();
+  const std::vector<Exercise> exercises = all_exercises(context.course.root);
+  Standings standings = standings_of(context, exercises);
   std::vector<page::ExerciseWork> works;
   Activity activity("Making the report");
-  for (const Exercise& exercise : all_exercises(context.course.root)) {
+  for (const Exercise& exercise : exercises) {
     const bool opens_chapter = works.empty() || works.back().exercise.chapter != exercise.chapter;
     const std::string title = opens_chapter ? chapter_title(exercise) : works.back().chapter_title;
     page::ExerciseWork& work = works.emplace_back(page::ExerciseWork{

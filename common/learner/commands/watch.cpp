@@ -1,81 +1,31 @@
 // Watch mode: checks the learner's file whenever it is saved, and answers single keys.
 
-#include <poll.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 
 #include <fmt/format.h>
 
 #include "base/cancel.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/compile/nvcc.hpp"
 #include "judge/compile/vendor.hpp"
 #include "learner/commands/commands.hpp"
-#include "learner/terminal/verdict.hpp"
-#include "learner/workspace/starters.hpp"
+#include "learner/terminal/tables.hpp"
+#include "learner/terminal/warnings.hpp"
+#include "learner/watch/keyboard.hpp"
+#include "learner/watch/screen.hpp"
+#include "learner/watch/views.hpp"
+#include "learner/workspace/lesson.hpp"
 
 namespace kernelcraft {
 namespace {
 
 constexpr int kPollMs = 100;
-
-// Delivers keys at once and unechoed, until it is destroyed.
-class Keyboard {
- public:
-  Keyboard() {
-    tcgetattr(STDIN_FILENO, &saved_);
-    make_raw();
-  }
-  Keyboard(const Keyboard&) = delete;
-  Keyboard& operator=(const Keyboard&) = delete;
-  ~Keyboard() { tcsetattr(STDIN_FILENO, TCSANOW, &saved_); }
-
-  // Whether any of these keys waits to be taken.
-  bool has_any(const char* keys) {
-    listen(0);
-    return pending_.find_first_of(keys) != std::string::npos;
-  }
-
-  // The next key, or 0 if none comes in time.
-  char take(int wait_ms) {
-    listen(pending_.empty() ? wait_ms : 0);
-    if (pending_.empty()) return 0;
-    const char key = pending_.front();
-    pending_.erase(0, 1);
-    return key;
-  }
-
- private:
-  static void make_raw() {
-    termios modes{};
-    if (tcgetattr(STDIN_FILENO, &modes) != 0 || (modes.c_lflag & (ICANON | ECHO)) == 0) return;
-    modes.c_lflag &= ~(ICANON | ECHO);
-    modes.c_cc[VMIN] = 1;
-    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-  }
-
-  void listen(int wait_ms) {
-    make_raw();  // after Ctrl-Z and fg, the terminal is as the shell left it
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    if (poll(&input, 1, wait_ms) <= 0) return;
-    std::array<unsigned char, 256> typed{};
-    const ssize_t count = read(STDIN_FILENO, typed.data(), typed.size());
-    if (count <= 0) pending_ += 'q';
-    // Keys such as Home and F2 arrive as an escape and letters, which are no commands.
-    for (ssize_t i = 0; i < count && typed[i] != '\x1b'; ++i) {
-      pending_ += typed[i] == saved_.c_cc[VEOF] ? 'q' : static_cast<char>(std::tolower(typed[i]));
-    }
-  }
-
-  termios saved_{};
-  std::string pending_;
-};
+constexpr const char* kKeys = "h hint  b book  n next  p previous  l list  r recheck  q quit";
 
 // The file is polled by name, and by content. Change notifications miss a save that replaces the
 // file by renaming, and never arrive from the Windows drives of WSL, whose times are also coarse.
@@ -89,28 +39,31 @@ std::optional<std::string> content_of(const fs::path& file) {
 
 class Watcher {
  public:
-  Watcher(const Context& context, Exercise exercise)
-      : context_(context), exercise_(std::move(exercise)) {}
+  Watcher(const Context& context, const std::string& id)
+      : context_(context), exercise_(chosen_exercise(context, id)) {}
 
   void run() {
     while (stop_signal() == 0) {
-      const char key = keyboard_.take(checked_ ? kPollMs : 0);
-      if (key == 'q') return;
+      const char key = keyboard_.take(checked_ || picked_ ? kPollMs : 0);
+      if (key == 'q') break;
       try {
         if (key != 0) {
-          answer(key);
-        } else if (!checked_ || was_saved()) {
+          picked_ ? answer_in_list(key) : answer(key);
+        } else if (!picked_ && (!checked_ || was_saved())) {
           check();
+        } else if (keyboard_.was_away() || screen_.was_resized()) {
+          screen_.draw(frame_);
         } else if (next_is_wanted_on_) {
           build_next();
         }
       } catch (const Cancelled&) {
         checked_.reset();
       } catch (const std::runtime_error& error) {
-        notify(error.what());
-        show_keys();
+        picked_.reset();
+        present({head(), printable(error.what()) + "\n"}, kKeys);
       }
     }
+    show("\n");
   }
 
  private:
@@ -123,48 +76,110 @@ class Watcher {
     return content_of(exercise_.starter()) != starter_;
   }
 
+  std::string head() const {
+    const LessonSection lesson = lesson_section(exercise_);
+    return fmt::format("{}\n  lesson  {}:{}\n  task    {}\n  edit    {}\n",
+                       context_.style.bold(exercise_.id + ": " + printable(exercise_.title)),
+                       printable(shown(lesson.page)), lesson.line,
+                       printable(shown(exercise_.task())),
+                       context_.style.bold(printable(shown(file()))));
+  }
+
+  void present(Frame frame, std::string_view keys) {
+    frame_ = std::move(frame);
+    frame_.foot = context_.style.dim(keys);
+    screen_.draw(frame_);
+  }
+
   void check() {
     checked_ = "";  // so that an error below is not repeated without end
     starter_ = content_of(exercise_.starter());
-    // Before the first check, the screen may hold warnings that will not be given again.
-    if (std::exchange(has_drawn_, true) && is_smart_terminal(STDOUT_FILENO)) show("\x1b[H\x1b[2J");
-    checked_ = content_of(context_.workspace.open(exercise_)).value_or("");
-    show(render_introduction(context_, exercise_));
+    verdict_ = {head()};
+    frame_ = verdict_;
+    screen_.draw(frame_);
+    checked_ = content_of(chosen_source(context_, exercise_, {})).value_or("");
 
-    const CancelWhen outdated([this] { return keyboard_.has_any("qnp") || was_saved(); });
-    if (!is_smart_terminal(STDERR_FILENO)) notify("Checking.");
+    const CancelWhen outdated([this] { return keyboard_.has_any("qnplb") || was_saved(); });
+    if (!is_smart_terminal(STDERR_FILENO)) show("Checking.\n");
     const Result result = check_answer(context_, {exercise_.id});
-    show(render_verdict(result, context_.style));
     if (!result.device.empty() && !context_.host) next_is_wanted_on_ = result.backend;
-    if (result.status() == Status::passed) show("Press n for the next exercise.\n");
-    if (starter_was_edited(context_.course.root, exercise_)) {
-      show("Your changes to starter.cu were not checked: that file is the course's.\n");
-    }
-    show_keys();
+    verdict_.head += verdict_headline(result, context_.style);
+    verdict_.body = warnings_.take() +
+                    verdict_details(result, context_.style, ScreenSize::of_terminal().columns);
+    present(verdict_, kKeys);
   }
 
   void answer(char key) {
     if (key == 'r') checked_.reset();
-    if (key == 'n') move_by(1);
-    if (key == 'p') move_by(-1);
-    if (key != 'h' && key != 'l') return;
+    if (key == 'n' || key == 'p') go_to(neighbour(key == 'n' ? 1 : -1));
+    if (key == 'h') show_hints();
+    if (key == 'b') open_lesson();
+    if (key == 'l') open_list();
+    if (key == kEscape) present(verdict_, kKeys);
+    if (const int step = step_of(key)) {
+      frame_.first_row += step;
+      frame_.line_in_view.reset();
+      screen_.draw(frame_);
+    }
+  }
+
+  static int step_of(char key) {
+    const int page = std::max(1, ScreenSize::of_terminal().rows / 2);
+    if (key == kUp || key == kPageUp) return key == kUp ? -1 : -page;
+    return key == kDown ? 1 : key == kPageDown ? page : 0;
+  }
+
+  void show_hints() {
+    const std::string hints = next_hints(context_, exercise_, unwrapped);
+    present({verdict_.head, hints, "", 0, static_cast<int>(split_lines(hints).size()) - 1},
+            "h next hint  Esc back to the verdict  q quit");
+  }
+
+  void open_lesson() {
+    keyboard_.release();
     show("\n");
-    key == 'h' ? hint_command(context_, exercise_.id) : list_command(context_, false);
-    show_keys();
+    const Exit exit = kernelcraft::run(
+        {.arguments = {context_.course.root / "course", "lesson", exercise_.id}, .attached = true});
+    if (!exit.succeeded())
+      throw CourseError(fmt::format("It did not open. ./course lesson {} says why.", exercise_.id));
+  }
+
+  void open_list() {
+    listed_ = all_exercises(context_.course.root);
+    standings_ = standings_of(context_, listed_);
+    pick(std::ranges::find(listed_, exercise_.id, &Exercise::id) - listed_.begin());
+  }
+
+  void pick(std::ptrdiff_t position) {
+    picked_ = std::clamp<std::ptrdiff_t>(position, 0, std::ssize(listed_) - 1);
+    const std::string rows =
+        render_list_rows(listed_, standings_, context_.style, listed_[*picked_].id);
+    const auto line = std::ranges::count(rows.substr(0, rows.find("\n> ") + 1), '\n');
+    present({render_progress(listed_, standings_), rows, "", 0, static_cast<int>(line)},
+            "arrow keys choose  Enter open  Esc back  q quit");
+  }
+
+  void answer_in_list(char key) {
+    const std::ptrdiff_t position = picked_.value_or(0);
+    if (const int step = step_of(key)) pick(position + step);
+    if (key != kEnter && key != kEscape && key != 'l') return;
+    picked_.reset();
+    key == kEnter ? go_to(listed_[position]) : present(verdict_, kKeys);
   }
 
   // While the learner reads or edits. A key or a save stops it, and it goes on after the next
   // verdict.
   void build_next() try {
-    const Backend backend = *std::exchange(next_is_wanted_on_, std::nullopt);
-    const CancelWhen needed([this] { return keyboard_.has_any("qnprhl") || was_saved(); });
+    const std::optional<Backend> backend = std::exchange(next_is_wanted_on_, std::nullopt);
+    const CancelWhen needed(
+        [this] { return keyboard_.has_any_key() || was_saved() || screen_.was_resized(); });
     const Exercise next = neighbour(1);
     const auto is_here = [&](const std::string& part) {
       return is_installed(context_.course, part);
     };
     // Nothing is downloaded unasked.
-    if (std::ranges::all_of(next.libraries, is_here))
-      build_targets(context_.course, targets_of(context_.course, next, backend), Showing::never);
+    if (backend && std::ranges::all_of(next.libraries, is_here))
+      build_targets(context_.course, targets_of(context_.course, next, *backend), Showing::never);
   } catch (const Cancelled&) {    // NOLINT(bugprone-empty-catch): the verdict on screen still holds
   } catch (const CourseError&) {  // NOLINT(bugprone-empty-catch): it is reported if the learner
                                   // goes there
@@ -176,25 +191,25 @@ class Watcher {
     return all[(position + step + std::ssize(all)) % std::ssize(all)];
   }
 
-  void move_by(int step) {
-    exercise_ = neighbour(step);
+  void go_to(Exercise exercise) {
+    exercise_ = std::move(exercise);
     checked_.reset();
   }
 
-  // Names the files again, because a verdict can push the introduction off a small screen.
-  void show_keys() const {
-    show(fmt::format("\nThe task is in {}\nSave {} to check it.\n{}\n", shown(exercise_.task()),
-                     context_.style.bold(shown(file())),
-                     context_.style.dim("h hint  n next  p previous  l list  r recheck  q quit")));
-  }
-
   const Context& context_;
+  KeptWarnings warnings_;  // which the next drawing would paint over
   Exercise exercise_;
   Keyboard keyboard_;
-  std::optional<std::string> checked_;  // the content that the verdict on screen is about
+  Screen screen_;
+  Frame frame_;  // on the screen
+  Frame verdict_;
+  std::optional<std::string> checked_;  // the content that the verdict is about
   std::optional<std::string> starter_;
   std::optional<Backend> next_is_wanted_on_;
-  bool has_drawn_ = false;
+
+  std::optional<std::ptrdiff_t> picked_;  // while the list is open
+  std::vector<Exercise> listed_;
+  Standings standings_;
 };
 
 }  // namespace
@@ -203,7 +218,7 @@ int watch_command(const Context& context, const std::string& id) {
   if (isatty(STDIN_FILENO) != 1) {
     throw CourseError("Watch mode needs a terminal. In a script, use ./course check.");
   }
-  Watcher(context, chosen_exercise(context, id)).run();
+  Watcher(context, id).run();
   return kExitPassed;
 }
 

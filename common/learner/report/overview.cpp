@@ -45,6 +45,7 @@ Html tile(const ExerciseWork& work) {
     const std::string_view outcome = standing.gold ? "gold" : name_of(standing.state);
     classes = fmt::format("tile {} {}", outcome, is_from_gpu(standing) ? "measured" : "simulated");
     state = fmt::format("{}{}", outcome, is_from_gpu(standing) ? " on a GPU" : ", simulated");
+    if (standing.is_outdated) state += "; check again";
   }
   const Html content = Html::element("b", work.exercise.id) + " " + Html::element("small", state);
   return Html::element(

@@ -6,6 +6,7 @@
 
 #include "learner/report/elements.hpp"
 #include "learner/report/parts.hpp"
+#include "learner/terminal/verdict.hpp"
 
 namespace kernelcraft::page {
 namespace {
@@ -36,7 +37,7 @@ Html verdict(const History& history) {
   for (const Check& check : history.checks) {
     const std::string_view status = name_of(check.status);
     Html entry = styled("b", status, check.is_advice ? "advice" : status) +
-                 fmt::format(" {}: {}", name_of(check.kind), check.name);
+                 fmt::format(" {}: {}", name_of(check.kind), name_as_shown(check));
     if (!check.message.empty()) entry += Html::element("pre", check.message);
     all += Html::element("li", entry);
     if (check.status == Status::failed) failures += Html::element("li", entry);

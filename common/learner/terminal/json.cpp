@@ -97,6 +97,7 @@ std::string list_json(const std::vector<Exercise>& exercises, Standings standing
                        {"title", exercise.title},
                        {"points", exercise.points},
                        {"state", name_of(standing.state)},
+                       {"check_again", standing.is_outdated},
                        {"medal", standing.gold ? Json("gold") : Json()}});
   }
   return json_document({{"schema", kSchema}, {"exercises", entries}});

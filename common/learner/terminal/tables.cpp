@@ -4,10 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace kernelcraft {
 namespace {
 
 std::string render_state(const Standing& standing, const Style& style) {
+  if (standing.is_outdated) return style.of(Status::skipped, "check?");
   if (standing.gold) return style.gold("gold  ");
   if (standing.state == State::todo) return style.dim("todo  ");
   return style.of(standing.state == State::passed ? Status::passed : Status::failed,
@@ -40,6 +43,7 @@ std::string render_benchmark(const Benchmark& benchmark) {
 std::string render_progress(const std::vector<Exercise>& exercises, Standings standings) {
   int passed = 0;
   int gold = 0;
+  int outdated = 0;
   int points = 0;
   int all_points = 0;
   for (const Exercise& exercise : exercises) {
@@ -49,21 +53,33 @@ std::string render_progress(const std::vector<Exercise>& exercises, Standings st
     ++passed;
     points += exercise.points;
     if (standing.gold) ++gold;
+    if (standing.is_outdated) ++outdated;
   }
-  return fmt::format("{} of {} exercises passed, {} with gold; {} of {} points.\n", passed,
-                     exercises.size(), gold, points, all_points);
+  std::string score = fmt::format("{} of {} exercises passed, {} with gold; {} of {} points.\n",
+                                  passed, exercises.size(), gold, points, all_points);
+  if (outdated == 0) return score;
+  return score +
+         fmt::format("{} changed since you passed. Check again where the list says \"check?\".\n",
+                     counted(outdated, "exercise"));
 }
 
-std::string render_list(const std::vector<Exercise>& exercises, Standings standings,
-                        const Style& style) {
+std::string render_list_rows(const std::vector<Exercise>& exercises, Standings standings,
+                             const Style& style, const std::string& picked) {
   std::string text;
   std::string chapter;
   for (const Exercise& exercise : exercises) {
     if (exercise.chapter != chapter) text += style.bold(chapter = exercise.chapter) + "\n";
-    text += fmt::format("  {}  {:<16} {:>3}  {}\n", render_state(standings[exercise.id], style),
-                        exercise.id, exercise.points, exercise.title);
+    text += fmt::format("{} {}  {:<20} {:>3}  {}\n", exercise.id == picked ? '>' : ' ',
+                        render_state(standings[exercise.id], style), exercise.id, exercise.points,
+                        exercise.title);
   }
-  return text + "\n" + render_progress(exercises, std::move(standings));
+  return text;
+}
+
+std::string render_list(const std::vector<Exercise>& exercises, const Standings& standings,
+                        const Style& style) {
+  return render_list_rows(exercises, standings, style) + "\n" +
+         render_progress(exercises, standings);
 }
 
 std::string render_benchmarks(const std::vector<Benchmark>& benchmarks, const Style& style) {

@@ -36,6 +36,20 @@ std::string render_speed(const Speed& speed) {
   return text;
 }
 
+// A finding starts with a file's bare name and a line. An editor needs the path to follow it.
+std::string with_paths(const std::string& message, const std::filesystem::path& source) {
+  std::string text;
+  for (const std::string_view line : split_lines(message)) {
+    const std::string_view name = line.substr(0, line.find(':'));
+    const std::filesystem::path file = source.parent_path() / name;
+    std::error_code not_a_name;
+    const bool is_place =
+        name != line && !contains(name, "/") && std::filesystem::is_regular_file(file, not_a_name);
+    text.append(is_place ? shown(file) : name).append(line.substr(name.size())).append("\n");
+  }
+  return text;
+}
+
 std::string render_output(const Result& result) {
   const std::vector<std::string_view> lines = split_lines(result.output);
   const std::size_t most = result.only_case.empty() ? kOutputLines : kOutputLinesOfOneCase;
@@ -48,6 +62,8 @@ std::string render_output(const Result& result) {
   if (lines.size() > most) text += "  ... and more\n";
   return text;
 }
+
+}  // namespace
 
 std::string render_conclusion(const Result& result, const Style& style) {
   const Status status = result.status();
@@ -79,12 +95,34 @@ std::string render_conclusion(const Result& result, const Style& style) {
                      skipped == 1 ? "One check" : fmt::format("{} checks", skipped));
 }
 
-}  // namespace
+std::string name_as_shown(const Check& check) {
+  return check.status == Status::failed || check.is_advice ? "not met: " + check.name : check.name;
+}
 
 std::string render_check_line(const Check& check, const Style& style) {
   return fmt::format("  {}  {:<12} {}",
                      check.is_advice ? style.of(Status::skipped, "note") : style.mark(check.status),
-                     name_of(check.kind), check.name);
+                     name_of(check.kind), name_as_shown(check));
+}
+
+std::string render_why_simulated(const Result& result) {
+  if (result.backend != Backend::sim || result.why_no_gpu.empty()) return "";
+  return fmt::format("  Simulated on the CPU, because {}.\n", result.why_no_gpu);
+}
+
+std::string render_checks(const Result& result, const Style& style) {
+  std::string text;
+  std::set<std::string> reasons_given{kEarlierFailure};
+  for (const Check& check : result.checks) {
+    text += render_check_line(check, style) + "\n";
+    const bool is_news =
+        check.status != Status::skipped || reasons_given.insert(check.message).second;
+    if (is_news)
+      text += indented(printable(with_paths(check.message, result.source)), kDetailIndent);
+    if (check.speed) text += indented(render_speed(*check.speed), kDetailIndent);
+  }
+  if (!result.output.empty()) text += render_output(result);
+  return text;
 }
 
 std::string render_verdict(const Result& result, const Style& style) {
@@ -94,19 +132,7 @@ std::string render_verdict(const Result& result, const Style& style) {
     text += style.dim(fmt::format("  on {}, seed {}", result.device, result.seed));
   }
   text += "\n";
-  if (result.backend == Backend::sim && !result.why_no_gpu.empty()) {
-    text += fmt::format("  Simulated on the CPU, because {}.\n", result.why_no_gpu);
-  }
-
-  std::set<std::string> reasons_given{kEarlierFailure};
-  for (const Check& check : result.checks) {
-    text += render_check_line(check, style) + "\n";
-    const bool is_news =
-        check.status != Status::skipped || reasons_given.insert(check.message).second;
-    if (is_news) text += indented(printable(check.message), kDetailIndent);
-    if (check.speed) text += indented(render_speed(*check.speed), kDetailIndent);
-  }
-  if (!result.output.empty()) text += render_output(result);
+  text += render_why_simulated(result) + render_checks(result, style);
   return text + "\n" + render_conclusion(result, style) + "\n";
 }
 

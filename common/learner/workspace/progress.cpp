@@ -26,7 +26,8 @@ Standing standing_in(const Json& entry) {
   const auto* found = std::ranges::find(kStateNames, state);
   if (found == kStateNames.end()) throw std::domain_error("\"" + state + "\" is not a state");
   return {static_cast<State>(found - kStateNames.begin()), entry.at("gold"),
-          std::max(0, entry.at("hints_shown").get<int>()), entry.value("checked_on_gpu", "")};
+          std::max(0, entry.at("hints_shown").get<int>()), entry.value("checked_on_gpu", ""),
+          entry.value("exercise_version", "")};
 }
 
 Standings standings_in(const Json& document) {
@@ -41,9 +42,12 @@ Standings standings_in(const Json& document) {
 
 std::string_view name_of(State state) { return kStateNames.at(static_cast<std::size_t>(state)); }
 
-void Standing::record(bool has_passed, bool has_gold, bool is_from_gpu, std::string_view source) {
+void Standing::record(bool has_passed, bool has_gold, bool is_from_gpu, std::string_view source,
+                      const std::string& version) {
   const std::string fingerprint = fmt::format("{:016x}", stable_hash(source));
-  if (!is_from_gpu && fingerprint == checked_on_gpu) return;
+  const bool is_new_failure = !has_passed && version != exercise_version;
+  exercise_version = version;
+  if (!is_from_gpu && fingerprint == checked_on_gpu && !is_new_failure) return;
 
   state = has_passed ? State::passed : State::failed;
   gold = has_gold;
@@ -75,7 +79,8 @@ Standing Progress::update(const std::string& id,
     document["exercises"][exercise] = {{"state", name_of(standing.state)},
                                        {"gold", standing.gold},
                                        {"hints_shown", standing.hints_shown},
-                                       {"checked_on_gpu", standing.checked_on_gpu}};
+                                       {"checked_on_gpu", standing.checked_on_gpu},
+                                       {"exercise_version", standing.exercise_version}};
   }
   write_file(file_, json_document(document));
   return standings[id];

@@ -17,10 +17,14 @@ struct Standing {
   State state = State::todo;
   bool gold = false;
   int hints_shown = 0;
-  std::string checked_on_gpu{};  // a fingerprint of the source, if the verdict is a GPU's
+  std::string checked_on_gpu{};    // a fingerprint of the source, if the verdict is a GPU's
+  std::string exercise_version{};  // when it was last checked
+  bool is_outdated = false;        // passed, in another version than today's. This is not stored
 
-  // A GPU's verdict knows more, so the simulator's replaces it only if the source has changed.
-  void record(bool has_passed, bool has_gold, bool is_from_gpu, std::string_view source);
+  // A GPU's verdict knows more, so the simulator's replaces it only if the source has changed,
+  // or if the exercise has changed and the source now fails.
+  void record(bool has_passed, bool has_gold, bool is_from_gpu, std::string_view source,
+              const std::string& version = "");
 };
 
 using Standings = std::map<std::string, Standing>;

@@ -52,4 +52,13 @@ bool starter_was_edited(const fs::path& root, const Exercise& exercise) {
   return normalize_text(read_file(exercise.starter())) != published_starter(root, exercise);
 }
 
+bool was_once_the_starter(const Exercise& exercise, const fs::path& file) {
+  constexpr const char* kFind = R"(exec 2>/dev/null; blob=$(git hash-object --stdin <"$0") && )"
+                                R"(git log -1 --format=%h -s --find-object="$blob" -- starter.cu)";
+  const Exit git = run({.arguments = {"/bin/sh", "-c", kFind, fs::absolute(file)},
+                        .directory = exercise.folder,
+                        .time_limit = Seconds(10)});
+  return git.succeeded() && !git.output.empty();
+}
+
 }  // namespace kernelcraft

@@ -34,4 +34,8 @@ std::optional<fs::path> Workspace::reset(const Exercise& exercise) const {
   return backup;
 }
 
+std::optional<fs::path> Workspace::refresh(const Exercise& exercise) const {
+  return was_once_the_starter(exercise, file_of(exercise)) ? reset(exercise) : std::nullopt;
+}
+
 }  // namespace kernelcraft

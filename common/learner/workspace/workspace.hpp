@@ -34,6 +34,9 @@ class Workspace {
   // Puts the starter back. Returns the backup, unless there was no work to keep.
   std::optional<std::filesystem::path> reset(const Exercise& exercise) const;
 
+  // Resets a file that is an earlier starter, untouched. Returns the backup if it did.
+  std::optional<std::filesystem::path> refresh(const Exercise& exercise) const;
+
  private:
   std::filesystem::path root_;
   std::filesystem::path folder_;

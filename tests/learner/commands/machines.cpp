@@ -91,7 +91,8 @@ TEST_CASE_METHOD(Learner,
   };
   const Reply leaking = check_allocating("total / 5");
   CHECK(leaking.status == 1);
-  CHECK_THAT(leaking.out, says("FAIL  safety       frees the memory") && says("never freed"));
+  CHECK_THAT(leaking.out,
+             says("FAIL  safety       not met: frees the memory") && says("never freed"));
   CHECK(check_allocating("total + 1").status == 77);
 }
 

@@ -53,7 +53,7 @@ TEST_CASE_METHOD(Builder, "a supplied source is linked in, also with a file of t
       kSignature;
   const Reply unlinked = check_source(source);
   CHECK(unlinked.status == 1);
-  CHECK_THAT(unlinked.out, says("FAIL  build        links") && says("half_of"));
+  CHECK_THAT(unlinked.out, says("FAIL  build        not met: links") && says("half_of"));
 
   write_file(home / "library.cu", "// nvcc: -rdc=true -dlto\n" + source);
   CHECK(check({"--file", "library.cu"}).status == 77);

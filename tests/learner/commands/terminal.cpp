@@ -49,36 +49,39 @@ TEST_CASE_METHOD(Learner, "watch mode checks every kind of save") {
 
   write_file(starter, "edited by mistake");
   CHECK_THAT(terminal.await(kKeys),
-             says("Your own copy is my work/vector-add.cu") && says("starter.cu were not checked"));
+             says("has been edited") && says("Your own copy is my work/vector-add.cu"));
 
   terminal.press("q");
   CHECK(terminal.await_exit() == 0);
   CHECK(terminal.is_in_line_mode());
 }
 
-TEST_CASE_METHOD(Learner, "watch mode leaves the warnings of its start on the screen") {
+TEST_CASE_METHOD(Learner, "watch mode shows the warnings of its start with the first verdict") {
   write_file(answer, source_with_undefined("mine"));
   write_file(home / "my work/progress.json", "{");
-  const std::string clear_screen = "[2J";
   Terminal terminal(*this, {});
-  CHECK_THAT(terminal.await(kKeys), says("progress.json is damaged") && !says(clear_screen));
+  terminal.await("Failed.");
+  CHECK_THAT(terminal.await(kKeys), says("backups/progress.1.json"));
   terminal.press("r");
-  CHECK_THAT(terminal.await(kKeys), says(clear_screen));
+  CHECK_THAT(terminal.await(kKeys), !says("backups"));
 }
 
 TEST_CASE_METHOD(Learner, "watch mode answers its keys, and no others") {
   write_file(answer, source_with_undefined("mine"));
   write_file(home / "my work/host-program.cu", source_with_undefined("mine"));
+  environment.insert({{"MANPAGER", "cat"}, {"DISPLAY", ""}, {"WAYLAND_DISPLAY", ""}});
   Terminal terminal(*this, {"watch", "vector-add"});
   terminal.await(kKeys);
-  terminal.press("l\x1b[H");  // Home, which must not spend a hint
-  CHECK_THAT(terminal.await(kKeys), says("02-memory-model"));
-  terminal.press("r");
+  terminal.press("\x1b[Hr");  // Home, which must not spend a hint
   CHECK_THAT(terminal.await(kKeys), says("Failed.") && !says("Hint"));
 
   terminal.enter_line_mode();
+  terminal.await(kKeys);  // drawn again, over what the shell has left
   terminal.press("h");
   CHECK_THAT(terminal.await(kKeys), says("Hint 1 of 3") && !says("Hint 2"));
+  terminal.press("b");
+  terminal.await("# Kernels, blocks and grids");
+  terminal.await(kKeys);
   terminal.press("n");
   terminal.await("my work/host-program.cu");
   terminal.press("p");
