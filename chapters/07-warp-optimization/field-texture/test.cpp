@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
-#include "../support/lifetime.hpp"
 #include "api.hpp"
 #include "harness/harness.hpp"
+#include "harness/lifetime.hpp"
 
 using namespace kernelcraft;
 

@@ -5,11 +5,11 @@
 
 #include "../support/as_vectors.hpp"
 #include "../support/lent.hpp"
-#include "../support/lifetime.hpp"
 #include "../support/vector_check.hpp"
 #include "api.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"
+#include "harness/lifetime.hpp"
 
 using namespace kernelcraft;
 

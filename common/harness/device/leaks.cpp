@@ -2,7 +2,6 @@
 
 #include <cuda.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -45,13 +44,6 @@ void stop_if_leak_explains(std::size_t refused) {
                    leaked >> 20)});
   std::fflush(stdout);
   std::_Exit(EXIT_FAILURE);
-}
-
-std::size_t bytes_of(const cudaChannelFormatDesc* format, cudaExtent extent) {
-  if (format == nullptr) return 0;
-  const std::size_t bits = format->x + format->y + format->z + format->w;
-  return bits / 8 * extent.width * std::max<std::size_t>(extent.height, 1) *
-         std::max<std::size_t>(extent.depth, 1);
 }
 
 // The two kinds of error have the same numbers.
@@ -100,29 +92,13 @@ cudaError_t note_release(cudaError_t status, const void* address) {
 
 using namespace kernelcraft;
 
-// The ways to allocate that runtime_watch.cpp does not see.
+// The ways to allocate that neither runtime_watch.cpp nor handles.cpp sees.
 extern "C" {
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
   return note_allocation(REAL(cudaMalloc3D)(pitchedDevPtr, extent),
                          reinterpret_cast<void**>(pitchedDevPtr),
                          extent.width * extent.height * extent.depth);
-}
-
-cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* desc, size_t width,
-                            size_t height, unsigned flags) {
-  return note_allocation(REAL(cudaMallocArray)(array, desc, width, height, flags),
-                         reinterpret_cast<void**>(array), bytes_of(desc, {width, height, 0}));
-}
-
-cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* desc,
-                              cudaExtent extent, unsigned flags) {
-  return note_allocation(REAL(cudaMalloc3DArray)(array, desc, extent, flags),
-                         reinterpret_cast<void**>(array), bytes_of(desc, extent));
-}
-
-cudaError_t cudaFreeArray(cudaArray_t array) {
-  return note_release(REAL(cudaFreeArray)(array), array);
 }
 
 CUresult cuMemAlloc(CUdeviceptr* dptr, size_t bytesize) {

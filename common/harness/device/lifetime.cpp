@@ -1,4 +1,4 @@
-#include "lifetime.hpp"
+#include "harness/lifetime.hpp"
 
 #include <string>
 #include <vector>
@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "handle_watch.hpp"
+#include "harness/device/handles.hpp"
 #include "harness/runtime_watch.hpp"
 
 namespace kernelcraft {
