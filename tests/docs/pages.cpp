@@ -46,13 +46,17 @@ std::vector<std::string> dead_links_of(const fs::path& page) {
 }
 
 // Errors and warnings, with the page's own line numbers.
-std::string complaints_about(const Page& page) {
+std::string complaints_about(const fs::path& path) {
+  const Page page = read_page(path);
   const TempDir folder;
+  fs::create_directory_symlink(path.parent_path() / "support", folder.path() / "support");
   write_file(folder.path() / "page.cu",
              "#include <cuda_runtime.h>\n#include <cstddef>\n#include <cstdint>\n"
              "#include <cstdio>\n" +
                  page.cuda + (contains(page.cuda, "int main(") ? "" : "int main() {}\n"));
-  const Compilation program = compile_program(Course::in(kBuildDir), {{folder.path() / "page.cu"}});
+  const Capability needed{contains(page.cuda, "mma_intrinsics.cuh") ? 80 : 0};
+  const Compilation program =
+      compile_program(Course::in(kBuildDir).from_capability(needed), {{folder.path() / "page.cu"}});
   return program.succeeded ? program.diagnostics : "It does not compile.\n" + program.diagnostics;
 }
 
@@ -66,7 +70,7 @@ TEST_CASE("the checks of a page find what is wrong with it") {
              "```cuda\n__global__ void kernel() { int unused; }  // [f](in-code)\n```\n");
   CHECK(dead_links_of(page) ==
         std::vector<std::string>{"line 4: #absent", "line 4: absent.svg", "line 4: gone.svg"});
-  CHECK_THAT(complaints_about(read_page(page)), says(":6: ") && says("unused"));
+  CHECK_THAT(complaints_about(page), says(":6: ") && says("unused"));
 }
 
 TEST_CASE("every link, image and anchor leads somewhere") {
@@ -89,8 +93,7 @@ TEST_CASE("the CUDA code of every page compiles without warnings") {
   std::erase_if(pages, [](const fs::path& page) { return read_page(page).cuda.empty(); });
   REQUIRE_FALSE(pages.empty());
   std::vector<std::string> complaints(pages.size());
-  parallel_for(pages.size(),
-               [&](std::size_t i) { complaints[i] = complaints_about(read_page(pages[i])); });
+  parallel_for(pages.size(), [&](std::size_t i) { complaints[i] = complaints_about(pages[i]); });
   for (std::size_t i = 0; i < pages.size(); ++i) {
     CAPTURE(pages[i], complaints[i]);
     CHECK(complaints[i].empty());

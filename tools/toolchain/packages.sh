@@ -70,6 +70,10 @@ describe_part() {
       part_title='calamine, which reads workbooks,' part_size='250 MB'
       part_specs=(python==3.13.16 python-calamine==0.6.1)
       ;;
+    language-model)
+      part_title="Hugging Face's libraries for downloads and tokenizers" part_size='260 MB'
+      part_specs=(python==3.12.15 huggingface_hub==1.32.0 tokenizers==0.23.3 safetensors==0.8.0 jinja2==3.1.6)
+      ;;
     lint)
       part_title='clang-format, clang-tidy, ShellCheck, Ruff and mypy' part_size='1.2 GB'
       # clang-tidy needs the built-in headers in clang-22.
