@@ -79,6 +79,9 @@ foreach folder, program : catch2_programs
     priority: program.get('priority', 0),
     timeout: 1800,
   )
+  if name == 'learner-commands'
+    benchmark('editors', as_tap, args: [test_program, '[.slow]'], depends: program['needs'], protocol: 'tap', suite: 'editors', timeout: 3600)
+  endif
   if name == 'classroom'
     benchmark('class', as_tap, args: [test_program, '[.slow]'], depends: program['needs'], protocol: 'tap', suite: 'class', timeout: 14400)
   endif

@@ -34,6 +34,7 @@ learner_library = static_library(
   'watch/screen.cpp',
   'watch/views.cpp',
   'workspace/attempts.cpp',
+  'workspace/editor.cpp',
   'workspace/exercise_version.cpp',
   'workspace/lesson.cpp',
   'workspace/progress.cpp',

@@ -66,6 +66,10 @@ describe_part() {
       part_title=mdBook part_size='20 MB'
       part_specs=(mdbook==0.5.2)
       ;;
+    notebook)
+      part_title='a Jupyter kernel' part_size='350 MB'
+      part_specs=(python==3.13.16 ipykernel==7.4.0 nbclient==0.11.0)
+      ;;
     workbooks)
       part_title='calamine, which reads workbooks,' part_size='250 MB'
       part_specs=(python==3.13.16 python-calamine==0.6.1)

@@ -17,6 +17,7 @@
 #include "learner/terminal/tables.hpp"
 #include "learner/terminal/verdict.hpp"
 #include "learner/terminal/warnings.hpp"
+#include "learner/workspace/editor.hpp"
 #include "learner/workspace/exercise_version.hpp"
 #include "learner/workspace/lesson.hpp"
 #include "learner/workspace/starters.hpp"
@@ -115,7 +116,13 @@ fs::path own_answer(const Context& context, const Exercise& exercise) {
                     "The old one is kept in {}.",
                     shown(context.workspace.file_of(exercise)), shown(*backup)));
   }
-  return context.workspace.open(exercise);
+  fs::path file = context.workspace.open(exercise);
+  try {
+    prepare_editor(context.course, context.workspace.folder(), exercise);
+  } catch (const CourseError& error) {
+    warn_learner(fmt::format("Your editor may not understand this file. {}", error.what()));
+  }
+  return file;
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Suite {
   bool is_slow;
 };
 
-constexpr std::array<Suite, 11> kSuites{{{"programs", test_programs, false},
+constexpr std::array<Suite, 12> kSuites{{{"programs", test_programs, false},
                                          {"mistakes", test_mistakes, false},
                                          {"verdicts", test_verdicts, false},
                                          {"mutants", test_mutants, false},
@@ -32,6 +32,7 @@ constexpr std::array<Suite, 11> kSuites{{{"programs", test_programs, false},
                                          {"architectures", test_architectures, true},
                                          {"class", test_large_class, true},
                                          {"counters", test_counters, true},
+                                         {"editors", test_editors, true},
                                          {"peers", test_peers, true},
                                          {"repeats", test_repeats, true},
                                          {"sanitizer", test_under_sanitizer, true}}};
@@ -72,7 +73,8 @@ int run_suites(const Course& course, const Options& options) {
   }
 
   for (const Suite& suite : kSuites) {
-    const bool is_about_exercises = suite.run != test_programs && suite.run != test_large_class;
+    const bool is_about_exercises =
+        suite.run != test_programs && suite.run != test_large_class && suite.run != test_editors;
     const bool by_default = (full || !suite.is_slow) && (ids.empty() || is_about_exercises);
     if (only.empty() ? !by_default : std::ranges::find(only, suite.name) == only.end()) continue;
     // The sample is drawn from the whole course.

@@ -69,4 +69,8 @@ void test_large_class(const SuiteContext& context) {
   run_meson_tests(context, {"--benchmark", "--suite=class"});
 }
 
+void test_editors(const SuiteContext& context) {
+  run_meson_tests(context, {"--benchmark", "--suite=editors"});
+}
+
 }  // namespace kernelcraft

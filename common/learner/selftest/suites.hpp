@@ -68,6 +68,9 @@ void test_large_class(const SuiteContext& context);
 // Each vendor peer computes what the solution does.
 void test_peers(const SuiteContext& context);
 
+// clangd understands every starter, and the notebook runs.
+void test_editors(const SuiteContext& context);
+
 // Repeating a speed check changes no verdict.
 void test_repeats(const SuiteContext& context);
 

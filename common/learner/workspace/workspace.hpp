@@ -16,6 +16,7 @@ class Workspace {
   // `root`/workspace, unless KERNELCRAFT_WORKSPACE names another folder.
   static Workspace of(const std::filesystem::path& root);
 
+  const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path progress_file() const { return folder_ / "progress.json"; }
   std::filesystem::path attempts_folder() const { return folder_ / "attempts"; }
   std::filesystem::path report_file() const { return folder_ / "report.html"; }
