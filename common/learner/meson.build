@@ -2,6 +2,7 @@ learner_library = static_library(
   'learner',
   'commands/author.cpp',
   'commands/debug.cpp',
+  'commands/export.cpp',
   'commands/inspect.cpp',
   'commands/learn.cpp',
   'commands/measure.cpp',
@@ -10,6 +11,8 @@ learner_library = static_library(
   'commands/report.cpp',
   'commands/run.cpp',
   'commands/watch.cpp',
+  'pytorch/operator_sources.cpp',
+  'pytorch/operator_table.cpp',
   'remote/connection.cpp',
   'remote/host.cpp',
   'remote/parcels.cpp',
@@ -41,7 +44,7 @@ learner_library = static_library(
   'workspace/starters.cpp',
   'workspace/stored_file.cpp',
   'workspace/workspace.cpp',
-  dependencies: [judge_dep, json_dep],
+  dependencies: [judge_dep, json_dep, toml_dep],
   override_options: unoptimised,
 )
 learner_dep = declare_dependency(link_with: learner_library, dependencies: judge_dep)

@@ -126,7 +126,7 @@ void add_exercise_files(Bundle& copy, const std::vector<Exercise>& exercises,
   for (const Exercise& exercise : exercises) {
     Chapter chapter(copy, exercise, shipped);
     std::vector<std::string> names{"exercise.toml", "README.md",   "../README.md", "api.hpp",
-                                   "starter.cu",    "baseline.cu", "fixtures.cu"};
+                                   "starter.cu",    "baseline.cu", "fixtures.cu",  "operator.toml"};
     names.insert(names.end(), exercise.sources.begin(), exercise.sources.end());
     names.insert(names.end(), exercise.data.begin(), exercise.data.end());
     // Every other C++ file in the folder is part of the test or of the demo.

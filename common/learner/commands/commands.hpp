@@ -115,6 +115,10 @@ int debug_command(const Context& context, const DebugRequest& request);
 // inspect.cpp
 int inspect_command(const Context& context, const AnswerChoice& choice, bool disassemble);
 
+// export.cpp
+int export_command(const Context& context, const std::vector<std::string>& ids, bool solutions,
+                   const std::filesystem::path& out);
+
 // profile.cpp
 int profile_command(const Context& context, const AnswerChoice& choice, const std::string& tool,
                     const std::vector<std::string>& tool_arguments);

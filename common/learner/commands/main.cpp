@@ -204,6 +204,13 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
       ->required()
       ->check(CLI::IsMember({"ncu", "nsys", "memcheck", "racecheck", "initcheck", "synccheck"}));
 
+  CLI::App& exported = add("export", "Make a package of answers as PyTorch operators", [&] {
+    return export_command(context, o.ids, o.choice.solution, o.out.value_or(""));
+  });
+  exported.add_option("ID", o.ids, "The exercises")->required();
+  exported.add_option("--out", o.out, "The package's folder")->required();
+  exported.add_flag("--solution", o.choice.solution, "Use the solutions");
+
   CLI::App& bench = add("bench", "Time the baselines, the solutions and the vendor libraries",
                         [&] { return bench_command(context, o.ids, o.json); });
   bench.add_option("ID", o.ids, "Exercises. Left out: all");

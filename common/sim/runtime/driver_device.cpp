@@ -119,6 +119,14 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return cuDevicePrimaryCtxRelease_v2(device); }
 
+// The runtime's context is there from the start.
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  return on_device(device, [&] {
+    give(is_active, 1);
+    return cudaGetDeviceFlags(flags);
+  });
+}
+
 CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
   return on_device(device, [&] { return cudaSetDeviceFlags(flags); });
 }
@@ -126,6 +134,16 @@ CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
 CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
   return cuDevicePrimaryCtxSetFlags_v2(device, flags);
 }
+
+#if CUDA_VERSION >= 12090
+// There is no driver's log, so the callback is never called. PyTorch registers one as it starts.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void*, CUlogsCallbackHandle* handle) {
+  if (handle != nullptr) *handle = nullptr;
+  return callback != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle) { return CUDA_SUCCESS; }
+#endif
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice device) {
   return on_device(device, [&] {

@@ -162,6 +162,20 @@ SCENARIO(mipmaps) {
   EXPECT(reinterpret_cast<decltype(&(name))>( \
              dlsym(dlopen("libcuda.so.1", RTLD_NOW), SPELT(name)))(__VA_ARGS__) == CUDA_SUCCESS)
 
+// PyTorch makes these calls as it starts.
+SCENARIO(state_and_logs) {
+  unsigned flags = ~0U;
+  int is_active = 0;
+  EXPECT(cudaSetDeviceFlags(cudaDeviceScheduleYield) == cudaSuccess);
+  DRIVER(cuDevicePrimaryCtxGetState, 0, &flags, &is_active);
+  EXPECT((flags & CU_CTX_SCHED_MASK) == CU_CTX_SCHED_YIELD && is_active == 1);
+#if CUDA_VERSION >= 12090
+  CUlogsCallbackHandle handle = nullptr;
+  DRIVER(cuLogsRegisterCallback, [](void*, CUlogLevel, char*, size_t) {}, nullptr, &handle);
+  DRIVER(cuLogsUnregisterCallback, handle);
+#endif
+}
+
 __global__ void read_row(float* results, cudaTextureObject_t image) {
   results[threadIdx.x] = tex2D<float>(image, static_cast<float>(threadIdx.x), 1);
 }
