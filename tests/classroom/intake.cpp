@@ -153,7 +153,7 @@ TEST_CASE("a notebook's cells are files, and its last word on each counts") {
                                "%%writefile /content/w/../transpose.cu\n" + kOther,
                                "%%cuda\n__global__ void k() {}\n" + kReduce})},
        {"bo/hw.ipynb",
-        notebook({"%%writefile transpose.cu\nno", "%%writefile transpose.cu\n// mine\n",
+        notebook({"%%writefile transpose.cu\nno", "%%answer transpose\n// mine\n",
                   "%%writefile -a transpose.cu\nvoid transpose(const float*) {}\n"})},
        {"cy.ipynb", notebook({"print(1)"})},
        {"di.ipynb", "{\"cells\": ["},

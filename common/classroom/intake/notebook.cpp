@@ -59,6 +59,7 @@ std::map<std::string, std::string> files_in_notebook(const fs::path& notebook) t
       text.erase(0, end);
       std::string magic;
       words >> magic;
+      if (magic == "%%answer" && words >> name) name += ".cu";  // in the course's own notebook
       for (std::string word;
            (magic == "%%writefile" || magic == "%%file") && words >> std::quoted(word);) {
         appends |= word == "-a" || word == "--append";
