@@ -33,6 +33,7 @@ foreach manifest : manifests
   exercise_ids += id
 
   fixtures = fs.is_file(folder / 'fixtures.cu') ? nvcc_object.process(folder / 'fixtures.cu') : []
+  # This list is made when Meson configures, so after adding such a file, touch this one.
   helpers = run_command(
     'find', folder, '-name', '*.cpp', '!', '-name', 'test.cpp', '!', '-name', 'hidden.cpp', '!', '-name', 'demo.cpp',
     check: true,
