@@ -1,5 +1,5 @@
-// divergence, for kinds that follow no pattern. Each block sorts its elements by kind as it runs, so
-// that most warps get one kind. Nothing but kind_of knows that the kinds here take turns.
+// divergence, for kinds that follow no pattern. Each block sorts its elements by kind as it runs,
+// so that most warps get one kind. Nothing but kind_of knows that the kinds here take turns.
 
 #include <cuda_runtime.h>
 
