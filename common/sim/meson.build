@@ -146,6 +146,7 @@ sim_cold_sources = [sim_error_table] + files(
   'program/control_flow.cpp',
   'program/locks.cpp',
   'program/tested_load.cpp',
+  'program/uniform_values.cpp',
   'program/unoptimised.cpp',
   'program/unset_registers.cpp',
   'report/report.cpp',

@@ -131,6 +131,7 @@ void Decoder::bind_input(const ptx::Operand& operand, Type type) {
     in.push_back(sum(place->base, place->offset + operand.literal.bits));
   } else if (const auto special = special_register(operand.name, operand.component)) {
     in.push_back(routine_.prepend(special->read, "special", {}, special->variant));
+    routine_.last_instruction().reads_uniform = special->is_uniform;
   } else {
     unsupported("'", operand.name, "' is not known");
   }

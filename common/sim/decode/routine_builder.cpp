@@ -52,6 +52,7 @@ void RoutineBuilder::build() {
   mark_skipped_barriers(routine_);
   mark_struct_copies(routine_);
   mark_tested_loads(routine_, kernel_.kernel());
+  if (function_.is_kernel) find_uniform_values(routine_);
 }
 
 void RoutineBuilder::keep_origin(std::vector<u32> first_instruction) {

@@ -39,6 +39,7 @@ class RoutineBuilder {
 
   /// Adds an instruction before the one being decoded, and returns the slot of its result.
   Slot prepend(Handler run, std::string_view opcode, std::vector<Slot> inputs, u32 variant = 0);
+  Instruction& last_instruction() const { return routine_.code.back(); }
 
  private:
   template <class Table>

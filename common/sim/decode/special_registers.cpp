@@ -111,7 +111,8 @@ std::optional<SpecialRegister> special_register(std::string_view name, std::stri
   const auto found = readers.find(name);
   const std::size_t axis = std::string_view("xyz").find(component);
   if (found == readers.end() || axis == std::string_view::npos) return std::nullopt;
-  return SpecialRegister{found->second, static_cast<u32>(axis)};
+  return SpecialRegister{found->second, static_cast<u32>(axis),
+                         name == "%ntid" || name == "%ctaid" || name == "%nctaid"};
 }
 
 }  // namespace sim

@@ -219,6 +219,7 @@ void decode_ld(Decoder& d) {
   const bool is_argument = access.space == Space::Parameter && is_constant(access.base) &&
                            count == 1 && bytes <= parameter_bytes &&
                            access.offset <= parameter_bytes - bytes;
+  instruction.reads_uniform = is_argument;
   if (!is_argument) instruction.taint = Taint::ByHandler;
   with_element(instruction.type,
                [&]<class T>(T) { instruction.run = is_argument ? load_argument<T> : load<T>; });

@@ -48,7 +48,7 @@ void Block::start(Dim3 at) {
   mbarriers.clear();
   unawaited_copies = cluster_phases_seen = barriers_passed = 0;
   live_threads_ = thread_count;
-  for (Barrier& barrier : barriers_) {
+  for (Barrier& barrier : used_barriers_) {
     if (barrier.first) barrier = {};
   }
   for (Warp& warp : warps) warp.start();

@@ -60,6 +60,8 @@ void deliver_reduction(const Path& path, u32 true_predicates, u32 threads) {
 void Block::arrive_at_barrier(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const int lane = first_lane(lanes);
   Barrier& barrier = barriers_[warp.row(instruction.in[0])[lane] % barriers_.size()];
+  if (&barrier >= used_barriers_.data() + used_barriers_.size())
+    used_barriers_ = {barriers_.data(), &barrier + 1};
   ++warp.counters(instruction).barriers;
   if (!barrier.first) {
     barrier.first = &instruction;
@@ -93,7 +95,7 @@ void Block::arrive_at_barrier(Warp& warp, const Instruction& instruction, LaneMa
 
 void Block::note_exit(Warp& warp, LaneMask lanes) {
   live_threads_ -= std::popcount(lanes);
-  for (Barrier& barrier : barriers_) {
+  for (Barrier& barrier : used_barriers_) {
     if (barrier.first && is_complete(barrier)) release(barrier);
   }
   if (live_threads_ == 0) grid.device.observers.tell(&Observer::block_ended, *this);

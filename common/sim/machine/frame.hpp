@@ -17,6 +17,8 @@ struct Frame {
   u64 stack_bytes = 0;  ///< Of a GPU's stack, for this frame and those of its callers.
   LaneMask occupants = 0;
   std::vector<Row> registers;
+  /// The serial number of the block whose uniform values are among the registers.
+  u32 uniforms_of = ~u32{0};
   std::vector<LaneMask> undefined;          ///< For each slot.
   std::vector<const Instruction*> origins;  ///< Where each slot's undefined value came from.
   std::vector<RegisterMark> marks;  ///< For each slot, or empty before the first wgmma.fence.

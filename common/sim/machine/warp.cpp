@@ -70,10 +70,16 @@ void Warp::start() {
 
 void Warp::begin(Warp* finished) {
   has_begun_ = true;
-  if (!finished) return;
-  frame->registers.swap(finished->frames_.front()->registers);
-  for (const Instruction& origin : frame->routine->unset_registers)
-    frame->registers[origin.out[0]].fill(kStaleWord);
+  if (finished) {
+    Frame& left = *finished->frames_.front();
+    frame->registers.swap(left.registers);
+    std::swap(frame->uniforms_of, left.uniforms_of);
+    for (const Instruction& origin : frame->routine->unset_registers)
+      frame->registers[origin.out[0]].fill(kStaleWord);
+  }
+  if (std::exchange(frame->uniforms_of, block.serial) == block.serial) return;
+  for (const Instruction* uniform : frame->routine->uniform_code)
+    uniform->run(*this, *uniform, kAllLanes);
 }
 
 // Paths are taken apart here and in run(): a processor stalls when it copies a struct whole just
@@ -111,6 +117,7 @@ void Warp::follow(const Instruction* at, LaneMask path) {
   while (true) {
     const Instruction* const first = at;
     for (; at->is_straight && !is_watched(); ++at) {
+      if (at->is_uniform) continue;
       current = at;
       at->run(*this, *at, path);
     }

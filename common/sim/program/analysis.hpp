@@ -64,6 +64,9 @@ struct UnsetRegister {
 /// Fills in `unset_registers`. Needs `starts_block`.
 void find_unset_registers(Routine& routine);
 
+/// Sets `is_uniform` and `uniform_code` of a kernel's own routine. Needs `unset_registers`.
+void find_uniform_values(Routine& routine);
+
 /// The lines that test a word and that then set it, if the kernel takes a lock in two such steps.
 std::optional<std::pair<SiteId, SiteId>> find_split_lock(const Kernel& kernel);
 

@@ -90,6 +90,9 @@ struct Instruction {
   u32 line = 0;  ///< Its entry of Kernel::lines.
   /// Has no guard, and the same lanes go straight on to the next instruction.
   bool is_straight = false;
+  /// Its result is the same for the whole block, and is there before a warp begins.
+  bool is_uniform = false;
+  bool reads_uniform = false;  ///< An argument of the kernel, or a fact about the block.
   u8 float_operations = 0;  ///< For one lane.
   std::vector<Slot> out, in;
   Slot guard = kNoSlot;
@@ -135,6 +138,7 @@ struct Routine {
   u32 stack_bytes = 0;   ///< The frame that ptxas made. Zero if it made none, or there is no cubin.
   /// Not executed: each stands for the origin of what its output holds when the routine is entered.
   std::vector<Instruction> unset_registers;
+  std::vector<const Instruction*> uniform_code;  ///< Those of `code` that are `is_uniform`.
   bool has_tested_loads = false;
   std::shared_ptr<const Origin> origin;  ///< Null unless it was compiled with -G.
 };
