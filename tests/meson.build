@@ -87,6 +87,25 @@ foreach folder, program : catch2_programs
   endif
 endforeach
 
+estimate_tests = executable(
+  'estimate-tests',
+  'harness/estimates/estimates.cpp',
+  nvcc_object.process('harness/estimates/workloads.cu'),
+  dependencies: [harness_dep, test_helpers_dep],
+  override_options: unoptimised,
+)
+test_program_targets += [estimate_tests, gpu_rates]
+test(
+  'estimates',
+  as_tap,
+  args: estimate_tests,
+  depends: [sim_library, gpu_rates],
+  env: {'KERNELCRAFT_SIM_CC': '90'},
+  protocol: 'tap',
+  suite: ['programs', 'harness'],
+  timeout: 1800,
+)
+
 subdir('sim')
 
 test('setup', find_program('setup/run'), protocol: 'tap', suite: ['programs', 'setup'], timeout: 300)

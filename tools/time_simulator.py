@@ -71,6 +71,10 @@ def main() -> None:
     arguments = parser.parse_args()
 
     ours = arguments.simulator
+    # Without one, the program would find the real runtime, and time a GPU.
+    for folder in filter(None, (ours, arguments.against)):
+        if not any(library.is_file() for library in folder.glob("libcudart.so.*")):
+            parser.error(f"{folder} has no libcudart.so. Build the target 'simulator' first.")
     if arguments.cores:
         setups = [Setup(f"{cores} cores", ours, cores, scale=10) for cores in arguments.cores]
     else:

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/catalog/toml_section.hpp"
+#include "judge/run/gpu_models.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -74,7 +75,7 @@ Assignment read_assignment(const std::filesystem::path& root, const std::filesys
   const toml::table table = parse_toml(file);
   const Section top(table);
   top.require_schema(kAssignmentSchema);
-  top.allow_only({"schema", "title", "without_gpu", "due", "hints", "exercise"});
+  top.allow_only({"schema", "title", "without_gpu", "gpu_model", "due", "hints", "exercise"});
 
   Assignment assignment{.title = top.text("title"), .exercises = {}, .file = file};
   for (const Section& entry : top.sections("exercise")) {
@@ -84,6 +85,8 @@ Assignment read_assignment(const std::filesystem::path& root, const std::filesys
     assignment.exercises.push_back(
         {exercise, read_points(entry, exercise), read_hints(entry, read_hints(top, kUsualHints))});
   }
+  if (top.has("gpu_model"))
+    assignment.gpu_model = load_gpu_model(root, top.text("gpu_model"), file.parent_path());
   if (top.has("due")) assignment.due = read_deadline(table);
   top.require(!assignment.exercises.empty(), "exercise", "at least one [[exercise]]");
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "judge/catalog/exercise.hpp"
+#include "model/estimate.hpp"
 
 namespace kernelcraft {
 
@@ -42,7 +43,8 @@ struct Assignment {
   std::vector<AssignedExercise> exercises;
   WithoutGpu without_gpu = WithoutGpu::efficiency;
   std::optional<Deadline> due{};
-  std::filesystem::path file{};  // empty if it was given as a list of ids
+  std::filesystem::path file{};         // empty if it was given as a list of ids
+  std::optional<GpuModel> gpu_model{};  // of the GPU that grades, for estimates where it is absent
 
   double possible() const;
 };

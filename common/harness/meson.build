@@ -37,7 +37,7 @@ harness_library = shared_library(
   'device/runtime_watch.cpp',
   'timing/ceilings.cpp',
   'timing/disturbance.cpp',
-  'timing/gate.cpp',
+  'timing/estimate_trial.cpp',
   'timing/sampling.cpp',
   'timing/sizes.cpp',
   'timing/speed_trial.cpp',
@@ -58,3 +58,13 @@ harness_dep = declare_dependency(
 harness_main = static_library('harness-main', 'checks/main.cpp', include_directories: common_include)
 demo_main = static_library('demo-main', 'demo/demo_main.cpp', dependencies: harness_dep)
 gpu_probe_sources = files('device/probe.cpp')
+
+# The microbenchmarks that `calibrate` runs.
+gpu_rates = executable(
+  'gpu-rates',
+  'rates/main.cpp',
+  nvcc_object.process('rates/arithmetic.cu', 'rates/global_memory.cu', 'rates/launches.cu', 'rates/storage.cu'),
+  nvcc_hopper_object.process('rates/warpgroups.cu'),
+  dependencies: harness_dep,
+  override_options: unoptimised,
+)

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string>
 
+#include "model/gpu_rates.hpp"
 #include "model/sim_report.hpp"
 #include "sim/control.h"
 
@@ -44,5 +45,8 @@ void begin_call_in(cudaStream_t stream);
 void end_call_in(cudaStream_t stream);
 void ration_steps(std::uint64_t steps, void (*stop)());
 kernelcraft_sim_reads reads_of(const void* data);
+void present_gpu(const GpuRates& rates);
+void begin_timing(std::uint64_t steps, void (*stop)(const kernelcraft_sim_time*));
+kernelcraft_sim_time end_timing();
 
 }  // namespace kernelcraft

@@ -25,6 +25,8 @@ judge_library = static_library(
   'run/debugger.cpp',
   'run/demo.cpp',
   'run/demo_picture.cpp',
+  'run/estimate.cpp',
+  'run/gpu_models.cpp',
   'run/gpu_probe.cpp',
   'run/gpu_turn.cpp',
   'run/judge.cpp',

@@ -1,6 +1,7 @@
 learner_library = static_library(
   'learner',
   'commands/author.cpp',
+  'commands/counts.cpp',
   'commands/debug.cpp',
   'commands/export.cpp',
   'commands/inspect.cpp',
@@ -27,6 +28,7 @@ learner_library = static_library(
   'report/page.cpp',
   'report/roofline.cpp',
   'report/wrong_picture.cpp',
+  'terminal/comparison.cpp',
   'terminal/counts.cpp',
   'terminal/json.cpp',
   'terminal/style.cpp',
@@ -57,6 +59,7 @@ selftest_library = static_library(
   'selftest/code_digest.cpp',
   'selftest/counter_suite.cpp',
   'selftest/demo_suite.cpp',
+  'selftest/estimate_suite.cpp',
   'selftest/exercise_suite.cpp',
   'selftest/expectation.cpp',
   'selftest/indexing_operators.cpp',

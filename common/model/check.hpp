@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/estimate.hpp"
 #include "model/sim_report.hpp"
 
 namespace kernelcraft {
@@ -92,6 +93,7 @@ struct Check {
   bool needs_review = false;       // skipped, because the simulator could not execute the answer
   std::optional<double>
       excess{};  // of an efficiency check: its worst count over that count's limit
+  std::optional<Estimate> estimate{};  // of a speed check on the simulator
 };
 
 }  // namespace kernelcraft

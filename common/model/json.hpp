@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "model/check.hpp"
 #include "model/observation.hpp"
+#include "model/rate_fields.hpp"
 
 // Only recent releases of the library convert std::optional themselves.
 template <class T>
@@ -40,6 +41,17 @@ KERNELCRAFT_JSON_FIELDS(WarpRequest, is_shared, is_store, cost, bytes, lanes_tog
 KERNELCRAFT_JSON_FIELDS(SimReport::Line, place, counts, costliest)
 KERNELCRAFT_JSON_FIELDS(WrongMap, problem, buffer, is_matrix, rows, cols, cell_rows, cell_cols,
                         cells)
+
+inline void to_json(Json& json, const GpuRates& rates) {
+  for (const RateField& field : kRateFields) json[field.name] = rates.*field.value;
+}
+inline void from_json(const Json& json, GpuRates& rates) {
+  for (const RateField& field : kRateFields) rates.*field.value = json.at(field.name);
+}
+KERNELCRAFT_JSON_FIELDS(GpuModel, name, rates)
+KERNELCRAFT_JSON_FIELDS(TimeEstimate, shape, ms, ms_without_allocations, is_rough, bound, place,
+                        why_partial)
+KERNELCRAFT_JSON_FIELDS(Estimate, gpu, baseline_ms, answer, lowest, highest, required, gold)
 KERNELCRAFT_JSON_FIELDS(Observation, problem, lines, wrong)
 
 }  // namespace kernelcraft

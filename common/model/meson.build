@@ -2,6 +2,8 @@ model_library = static_library(
   'model',
   'capability.cpp',
   'check.cpp',
+  'estimate.cpp',
+  'gate.cpp',
   'messages.cpp',
   'result.cpp',
   'sim_report.cpp',

@@ -11,13 +11,14 @@ KERNELCRAFT_JSON_FIELDS(Speed, shape, baseline, answer, plain_reference, fastest
                         required, gold, throughput, roofline, implausible, repeats, flips,
                         lowest_speedup, highest_speedup)
 KERNELCRAFT_JSON_FIELDS(Check, kind, name, status, message, speed, counts, is_advice, needs_review,
-                        excess)
+                        excess, estimate)
 KERNELCRAFT_JSON_FIELDS(ReferenceSpeedups, plain, fastest)
 KERNELCRAFT_JSON_FIELDS(Capability, number, is_exact)
 KERNELCRAFT_JSON_FIELDS(Plan, purpose, backend, token, seed, capability, all_sizes, exercise_folder,
                         answer, baseline, references, peer, min_speedup, calibration, repeats,
-                        observes, has_newer_feature, only_case, only_size, marks_calls, exhibits)
-KERNELCRAFT_JSON_FIELDS(Event, type, text, checks, observation, stands_alone)
+                        observes, has_newer_feature, only_case, only_size, marks_calls, exhibits,
+                        rates, estimate_steps)
+KERNELCRAFT_JSON_FIELDS(Event, type, text, checks, observation, stands_alone, estimate)
 
 std::string encode(const Plan& plan) { return json_line(plan); }
 

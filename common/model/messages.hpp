@@ -33,6 +33,7 @@ enum class Purpose {
   sanitize,         // the small correctness cases on bare buffers, for compute-sanitizer
   debug,            // one case under a debugger, which may run it again and again
   referee,          // the same cases without the answer, on the outputs that it left as exhibits
+  estimate,         // one call on the timed problem, of which the simulator runs a sample
 };
 
 // What the references gain over the baseline on one GPU.
@@ -68,27 +69,31 @@ struct Plan {
   std::string only_case;  // if it is not empty, the other test cases are left out
   std::string only_size;  // likewise the other problems of that case, by their shapes
   bool marks_calls = false;
-  std::string exhibits;  // a folder for the answer's outputs, if a referee is to see them
+  std::string exhibits;           // a folder for the answer's outputs, if a referee is to see them
+  std::optional<GpuRates> rates;  // of the GPU for which a time is estimated
+  std::uint64_t estimate_steps = 0;
 };
 
 struct Event {
   enum class Type {
-    chosen,    // `text` is the whole name of the one case
-    planned,   // `checks` will be run on the device named by `text`
-    no_gpu,    // none can be used, as `text` explains
-    calling,   // the answer is being called on the shape in `text`
-    returned,  // it has returned, and the device is idle
-    faulted,   // that call has shown a fault
-    finished,  // `checks` holds the verdict of the next of them
-    observed,  // `observation` holds what all of them showed
-    leaked,    // the answer has used up the memory, as `text` explains, and the test ends
-    broken,    // the machine or the course is at fault, as `text` explains
+    chosen,     // `text` is the whole name of the one case
+    planned,    // `checks` will be run on the device named by `text`
+    no_gpu,     // none can be used, as `text` explains
+    calling,    // the answer is being called on the shape in `text`
+    returned,   // it has returned, and the device is idle
+    faulted,    // that call has shown a fault
+    finished,   // `checks` holds the verdict of the next of them
+    observed,   // `observation` holds what all of them showed
+    estimated,  // `estimate` holds the time of the answer, and the test ends
+    leaked,     // the answer has used up the memory, as `text` explains, and the test ends
+    broken,     // the machine or the course is at fault, as `text` explains
   };
   Type type = Type::broken;
   std::string text{};
   std::vector<Check> checks{};
   Observation observation{};
   bool stands_alone = false;  // the call can be made without the others of its case
+  std::optional<TimeEstimate> estimate{};
 };
 
 std::string encode(const Plan& plan);

@@ -29,6 +29,13 @@ const Speed* Result::speed() const {
   return nullptr;
 }
 
+const Estimate* Result::estimate() const {
+  for (const Check& check : checks) {
+    if (check.estimate) return &*check.estimate;
+  }
+  return nullptr;
+}
+
 bool Result::earns_gold() const {
   return only_case.empty() && status() == Status::passed && speed() != nullptr &&
          speed()->earns_gold();

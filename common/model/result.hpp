@@ -44,6 +44,7 @@ struct Result {
 
   const Check* first_failure() const;
   const Speed* speed() const;
+  const Estimate* estimate() const;
   bool earns_gold() const;
 
   // Whether a speed gate was applied. Where none was, the efficiency checks decide.

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "model/json.hpp"
+
 namespace kernelcraft {
 namespace {
 
@@ -20,6 +22,7 @@ Json check_json(const Check& check) {
       {"advice", check.is_advice},       {"needs_review", check.needs_review}};
   if (check.speed) json["speed"] = speed_json(*check.speed);
   if (check.excess) json["excess"] = *check.excess;
+  if (check.estimate) json["estimate"] = *check.estimate;
   return json;
 }
 
@@ -41,6 +44,7 @@ Check check_from(const Json& json) {
               .needs_review = json.at("needs_review")};
   if (json.contains("speed")) check.speed = speed_from(json.at("speed"));
   if (json.contains("excess")) check.excess = json.at("excess");
+  if (json.contains("estimate")) check.estimate = json.at("estimate").get<Estimate>();
   return check;
 }
 

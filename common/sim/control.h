@@ -82,6 +82,25 @@ typedef struct {
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer);
 kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer);
 
+/* For a process that only estimates a time. The device becomes the GPU that these
+ * kernelcraft::GpuRates describe, and nothing but addresses is checked any more. */
+void kernelcraft_sim_present_gpu(const void* rates);
+
+/* How long the work between the next two calls would take on that GPU. The texts stay valid until
+ * the next estimate begins. */
+typedef struct {
+  double ns, ns_without_allocations;
+  int is_rough;
+  const char* bound;
+  const char* place;       /* Empty if no line is to blame. */
+  const char* why_partial; /* If it is not null, the times are only lower bounds. */
+} kernelcraft_sim_time;
+
+/* Launches run a sample of their blocks, of about so many warp instructions in all. `stop` must not
+ * return: it is called where the estimate cannot go on. */
+void kernelcraft_sim_begin_timing(uint64_t steps, void (*stop)(const kernelcraft_sim_time*));
+kernelcraft_sim_time kernelcraft_sim_end_timing(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -211,6 +211,20 @@ sim_cold = static_library(
   override_options: lightly_optimised,
 )
 
+sim_timing = static_library(
+  'sim-timing',
+  'timing/block_clock.cpp',
+  'timing/call_time.cpp',
+  'timing/costs.cpp',
+  'timing/estimator.cpp',
+  'timing/global_traffic.cpp',
+  'timing/hooks.cpp',
+  'timing/launch_time.cpp',
+  'timing/steering.cpp',
+  kwargs: sim_options,
+  override_options: ['optimization=1'],
+)
+
 # Weak stand-ins for every function, which the real ones replace. They cannot share a file.
 sim_stubs = static_library('sim-stubs', sim_exports[0], override_options: unoptimised)
 
@@ -219,7 +233,7 @@ sim_stubs = static_library('sim-stubs', sim_exports[0], override_options: unopti
 # own copy of libstdc++, the library loads into programs that another compiler built.
 sim_linking = {
   'gnu_symbol_visibility': 'hidden',
-  'link_whole': [sim_cold, sim_stubs],
+  'link_whole': [sim_cold, sim_timing, sim_stubs],
   'link_with': ptx_library,
   'link_args': [sim_exports[1].full_path(), '-Wl,-Bsymbolic,-z,nodelete', cpp.get_supported_link_arguments('-static-libstdc++')],
   'link_depends': sim_exports[1],

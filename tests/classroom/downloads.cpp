@@ -31,6 +31,21 @@ std::string worksheet(const std::vector<Words>& rows) {
   return text;
 }
 
+TEST_CASE("with the model of a GPU, a slow answer that the counts would pass loses points") {
+  const Folder folder(
+      fmt::format("gpu_model = '{}'\n[[exercise]]\nid = 'vector-add'\n",
+                  (kSourceDir / "tests/harness/estimates/made-up-gpu.json").string()));
+  const std::string idle =
+      replace_all(kAdd, "if (i < n) out[i] =",
+                  "double idle = i; for (int k = 0; k < 80; ++k) idle = 1 / (idle + 1);"
+                  "if (i < n && idle != 7) out[i] =");
+  REQUIRE(idle != kAdd);
+  folder.grade({{"fast/vector-add.cu", kAdd}, {"slow/vector-add.cu", idle}});
+  CHECK(folder.grades("score").at("fast") == "10");
+  CHECK(std::stod(folder.grades("score").at("slow")) < 6);
+  CHECK_THAT(folder.feedback_for("slow"), says("on the Made-up GPU is estimated as"));
+}
+
 TEST_CASE_METHOD(Folder,
                  "a late batch adds to the class, under the roster and adjustments from before") {
   grade(kOnTime,

@@ -11,6 +11,7 @@
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/gpu_models.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -203,6 +204,22 @@ TEST_CASE_METHOD(SmallCourse, "a copy carries the calibrated gates, or says that
   store_calibration(root, "Some GPU", {{"sgemm", {4, 8}}});
   CHECK_THAT(copy_for({"sgemm", "scan"}).at("calibration.json").content, says("Some GPU"));
   CHECK_THAT(warnings(), says("./course calibrate scan on"));
+}
+
+TEST_CASE_METHOD(SmallCourse, "a copy carries the assignment's model of a GPU, as its default") {
+  fs::copy_file(kSourceDir / "tests/harness/estimates/made-up-gpu.json", root / "mine.json");
+  write_file(root / "hw.toml",
+             "schema = 1\ntitle = 'HW'\nwithout_gpu = 'pending'\ngpu_model = 'mine.json'\n"
+             "[[exercise]]\nid = 'sgemm'\n");
+  const TempDir student;
+  for (const auto& [path, file] :
+       student_copy(root, read_assignment(root, root / "hw.toml"), notes))
+    write_file(student.path() / path, file.content);
+  for (const auto& model :
+       {default_gpu_model(student.path()),
+        read_assignment(student.path(), student.path() / "assignment.toml").gpu_model}) {
+    CHECK(model.value_or(GpuModel()).name == "Made-up GPU");
+  }
 }
 
 TEST_CASE("each platform gets its own files, and no solution") {

@@ -9,6 +9,7 @@
 #include "classroom/sandbox/result_store.hpp"
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
+#include "judge/run/estimate.hpp"
 #include "judge/run/referee.hpp"
 
 namespace kernelcraft {
@@ -78,6 +79,28 @@ TEST_CASE("a measured time decides the points for speed and gold") {
   const Check halfway = timed(std::sqrt(1.15 * 2));
   CHECK(points_for({kRight, halfway}) == "4.5 + 0");
   CHECK(points_for({kRight, halfway}, kWrongStarterAndBaseline) == "7.5 + 0");
+}
+
+TEST_CASE(
+    "an estimate decides the points for speed only if it is clear, and never those for gold") {
+  const auto estimated = [](double speedup) {
+    Check check{Kind::speed, "fast"};
+    conclude_by_estimate(check, "GPU",
+                         {{.ms = speedup, .ms_without_allocations = speedup}, {4, 10, ""}},
+                         {.ms = 1, .ms_without_allocations = 1});
+    return check;
+  };
+  for (const WithoutGpu policy : {WithoutGpu::efficiency, WithoutGpu::pending}) {
+    CHECK(points_for({kRight, kLean, estimated(50)}, kSlowStarter, policy) == "9 + 1");
+    CHECK(points_for({kRight, kLean, estimated(0.01)}, kSlowStarter, policy) == "0 + 0");
+    CHECK(points_for({kRight, kLean, estimated(std::sqrt(1.15 * 4))}, kSlowStarter, policy) ==
+          "4.5 + 0");
+    for (const double close : {3.0, 5.0}) {
+      CHECK(points_for({kRight, kLean, estimated(close)}, kSlowStarter, policy) ==
+            points_for({kRight, kLean}, kSlowStarter, policy));
+    }
+  }
+  CHECK(points_for({kRight, kWasteful, estimated(50)}) == "0 + 0");
 }
 
 TEST_CASE("what does no better than the supplied code earns nothing, whatever the keys say") {

@@ -12,9 +12,9 @@ namespace {
 using Layers = std::vector<std::string>;
 
 const Layers kFolders{"base", "model", "ptx", "sim", "harness", "judge", "learner", "classroom"};
-const Layers kSimulatorFolders{"sim/report",    "sim/memory",       "sim/program",   "sim/machine",
-                               "sim/decode",    "sim/instructions", "sim/observers", "sim/runtime",
-                               "sim/libraries", "sim/debugger"};
+const Layers kSimulatorFolders{"sim/report", "sim/memory",       "sim/program",   "sim/machine",
+                               "sim/decode", "sim/instructions", "sim/observers", "sim/runtime",
+                               "sim/timing", "sim/libraries",    "sim/debugger"};
 
 // Past the end if the path is in none of them.
 std::size_t layer_of(const std::string& path, const Layers& layers) {

@@ -8,9 +8,9 @@
 #include "harness/sizes.hpp"
 #include "harness/timing/ceilings.hpp"
 #include "harness/timing/disturbance.hpp"
-#include "harness/timing/gate.hpp"
 #include "harness/timing/sampling.hpp"
 #include "helpers.hpp"
+#include "model/gate.hpp"
 
 namespace kernelcraft {
 namespace {

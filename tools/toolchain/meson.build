@@ -84,17 +84,19 @@ nvcc_flags = [
 ]
 nvcc_werror_flags = get_option('werror') ? ['-Werror=all-warnings', '-Xcompiler=-Werror'] : []
 
-# Compiles a .cu file of the project itself into an object for a C++ target.
-nvcc_object = generator(
+# Each compiles a .cu file of the project itself into an object for a C++ target.
+nvcc_object_flags = nvcc_flags + nvcc_werror_flags + [
+  '-I@SOURCE_DIR@/common',
+  '-MD', '-MF', '@DEPFILE@',
+  '-c', '@INPUT@',
+  '-o', '@OUTPUT@',
+]
+nvcc_object = generator(nvcc, output: '@BASENAME@.o', depfile: '@BASENAME@.d', arguments: nvcc_object_flags + nvcc_arch_flags)
+nvcc_hopper_object = generator(
   nvcc,
   output: '@BASENAME@.o',
   depfile: '@BASENAME@.d',
-  arguments: nvcc_flags + nvcc_arch_flags + nvcc_werror_flags + [
-    '-I@SOURCE_DIR@/common',
-    '-MD', '-MF', '@DEPFILE@',
-    '-c', '@INPUT@',
-    '-o', '@OUTPUT@',
-  ],
+  arguments: nvcc_object_flags + ['-gencode=arch=compute_90a,code=[sm_90a,compute_90a]'],
 )
 
 # Where tools/fetch links the parts that the toolkit lacks.

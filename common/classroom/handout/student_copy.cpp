@@ -17,6 +17,7 @@
 #include "judge/catalog/published.hpp"
 #include "judge/compile/own_files.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/gpu_models.hpp"
 #include "learner/workspace/starters.hpp"
 
 namespace kernelcraft {
@@ -32,6 +33,13 @@ std::vector<Exercise> exercises_for(const fs::path& root, const Assignment& assi
     return !is_published(root, exercise) && std::ranges::none_of(assignment.exercises, is_this);
   });
   return exercises;
+}
+
+// A student's own checks then estimate for the GPU that grades.
+void add_gpu_model(Bundle& copy, const GpuModel& model) {
+  const std::string name = model_name_for(model.name);
+  copy[fs::path(kModelFolder) / (name + ".json")].content = gpu_model_json(model);
+  copy[kDefaultModelFile].content = name + "\n";
 }
 
 // Written afresh, without the comments and with only so many hints.
@@ -97,6 +105,7 @@ std::string assignment_text(const Assignment& assignment) {
       {"title", assignment.title},
       {"without_gpu", assignment.without_gpu == WithoutGpu::pending ? "pending" : "efficiency"},
       {"exercise", entries}};
+  if (assignment.gpu_model) table.insert("gpu_model", model_name_for(assignment.gpu_model->name));
   std::ostringstream text;
   if (assignment.due) text << "due = " << assignment.due->text << '\n';
   text << table << '\n';
@@ -159,6 +168,7 @@ Bundle student_copy(const fs::path& root, const Assignment& assignment, PackNote
   }
   withhold_giveaways(copy, root, assignment, exercises, notes);
   add_calibration(copy, root, assignment, notes);
+  if (assignment.gpu_model) add_gpu_model(copy, *assignment.gpu_model);
 
   copy["assignment.toml"] = {assignment_text(assignment)};
   copy["README.md"] = {front_page(root, assignment)};

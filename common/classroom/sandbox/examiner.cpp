@@ -14,6 +14,7 @@
 #include "judge/compile/own_files.hpp"
 #include "judge/run/backends.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/estimate.hpp"
 #include "judge/run/gpu_turn.hpp"
 #include "judge/run/simulator.hpp"
 #include "learner/terminal/verdict.hpp"
@@ -61,7 +62,8 @@ Result Examiner::try_solution(const fs::path& solution, const std::vector<std::s
   return judge_confined(solution, gpus);
 }
 
-void Examiner::prepare(const fs::path& out, const std::string& tests_digest) {
+void Examiner::prepare(const fs::path& out, const std::string& tests_digest,
+                       const std::optional<GpuModel>& model) {
   std::vector<std::string> targets = targets_for(exercise_);
   for_test_ = for_compiler_ = files_in_sight_of_answers(exercise_);
   for (const std::string& target : targets) for_test_.push_back(course_.build_dir / target);
@@ -72,6 +74,10 @@ void Examiner::prepare(const fs::path& out, const std::string& tests_digest) {
   std::ranges::move(stand_in_targets(exercise_.libraries), std::back_inserter(targets));
   build_targets(course_, targets);
   if (!gpus_.empty() && exercise_.is_timed) calibrate(out, tests_digest);
+  if (gpus_.empty() && exercise_.is_timed && model) {
+    model_ = model;
+    yardstick_ = yardstick_for(course_, exercise_, {.gpu_model = model});
+  }
 
   const std::vector<fs::path> solutions = solutions_of(course_.root, exercise_);
   // Only a solution can show that an instructor's own test suits the referee.
@@ -142,7 +148,11 @@ Result Examiner::judge_confined(const fs::path& source,
   // The GPU may be too old for this answer, and the simulator then takes over.
   if (answer.newer_feature && !gpus.empty()) backend.reset();
   Result result = judge_fully(confined, exercise_, answer, backend,
-                              {.is_refereed = is_refereed_, .is_built = true, .gates = gates_});
+                              {.is_refereed = is_refereed_,
+                               .is_built = true,
+                               .gates = gates_,
+                               .gpu_model = model_,
+                               .yardstick = yardstick_});
   judge_open_cases(confined, answer, result);
 
   if (gpu_used.empty() || result.status() == Status::passed) return result;

@@ -24,7 +24,8 @@ class Examiner {
   // Builds the test, sets the gates, and proves on a solution that the sandbox and its limits let
   // a right answer pass. The gates are kept in `out` under `tests_digest`, so that they stay the
   // same for a whole class, however many runs that takes.
-  void prepare(const fs::path& out, const std::string& tests_digest);
+  void prepare(const fs::path& out, const std::string& tests_digest,
+               const std::optional<GpuModel>& model);
 
   // False for a test whose results the referee cannot see.
   bool is_refereed() const { return is_refereed_; }
@@ -50,6 +51,8 @@ class Examiner {
   std::vector<fs::path> for_compiler_;
   std::vector<fs::path> for_test_;
   CalibratedSpeedups gates_;
+  std::optional<GpuModel> model_;  // only where there is no GPU
+  std::optional<Yardstick> yardstick_;
   std::map<std::string, Speed> trial_speeds_;  // of the solution, by the GPU's name
   bool is_refereed_ = true;
 };

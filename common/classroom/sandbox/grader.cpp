@@ -47,6 +47,8 @@ class Grader {
     }
     for (const auto& [exercise, points, hints] : assignment.exercises) {
       digests_.push_back(tests_digest(course, exercise));
+      if (assignment.gpu_model)
+        digests_.back() = digest(digests_.back() + gpu_model_json(*assignment.gpu_model));
       gpus_.push_back(pool_.all());
       if (exercise.capability == 0) continue;
       std::erase_if(gpus_.back(), [&, needed = exercise.capability](const std::string& gpu) {
@@ -85,7 +87,7 @@ class Grader {
       const auto [examiner, is_new] = examiners.try_emplace(job->exercise, course_, exercise,
                                                             sandbox, pool_, gpus_[job->exercise]);
       if (!is_new) continue;
-      examiner->second.prepare(options_.out, digests_[job->exercise]);
+      examiner->second.prepare(options_.out, digests_[job->exercise], assignment_.gpu_model);
       if (!examiner->second.is_refereed()) unrefereed.push_back(exercise.id);
     }
 

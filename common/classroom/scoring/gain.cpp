@@ -53,6 +53,15 @@ Gain measured_gain(const Speed& speed, const std::vector<Result>& supplied) {
                              speed.speedup(), *speed.required, std::floor(100 * share))};
 }
 
+Gain estimated_gain(const Estimate& estimate) {
+  const double required = estimate.required.value();
+  const double share = share_of_way(estimate.speedup(), required);
+  return {share,
+          fmt::format("Its speedup on the {} is estimated as {}, and the gate is {:.3g}. That "
+                      "is {:.0f}% of the way.",
+                      estimate.gpu, describe_speedup(estimate), required, std::floor(100 * share))};
+}
+
 std::optional<Gain> counted_gain(const Result& result, const std::vector<Result>& supplied) {
   // The checks that show a gain, and those in which the answer has become worse.
   std::map<std::string, std::vector<const Check*>> missed;

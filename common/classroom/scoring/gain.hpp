@@ -20,6 +20,9 @@ struct Gain {
 // By the measured time, where the answer met a speed gate or missed it.
 Gain measured_gain(const Speed& speed, const std::vector<Result>& supplied);
 
+// By an estimate whose whole range lies on one side of the gate.
+Gain estimated_gain(const Estimate& estimate);
+
 // By the efficiency checks. Nothing if they cannot tell the answer from the supplied code.
 std::optional<Gain> counted_gain(const Result& result, const std::vector<Result>& supplied);
 

@@ -91,6 +91,13 @@ void hold_all(Mark& mark, const std::string& because) {
   add_note(mark, "All its points wait, because " + because);
 }
 
+// The estimate, if its whole range lies on one side of the gate.
+const Estimate* clear_estimate(const Result& result) {
+  const Estimate* estimate = result.estimate();
+  return estimate != nullptr && (estimate->misses_gate() || estimate->clears_gate()) ? estimate
+                                                                                     : nullptr;
+}
+
 void award_speed(Mark& mark, const Exercise& exercise, const Gain& gain, WithoutGpu without_gpu) {
   const Result& result = *mark.result;
   const Points& possible = mark.possible;
@@ -108,8 +115,10 @@ void award_speed(Mark& mark, const Exercise& exercise, const Gain& gain, Without
 
   // An exercise without a gate is decided by its counts on every machine.
   const bool could_be_gated = exercise.min_speedup.has_value();
-  const bool waits_for_gpu = could_be_gated && without_gpu == WithoutGpu::pending;
-  if (possible.gold > 0 && (gain.share > 0 || waits_for_gpu)) {
+  const bool waits_for_gpu =
+      could_be_gated && without_gpu == WithoutGpu::pending && clear_estimate(result) == nullptr;
+  const bool is_too_slow = has(result, Kind::speed, Status::failed);
+  if (possible.gold > 0 && !is_too_slow && (gain.share > 0 || waits_for_gpu)) {
     mark.pending.gold = possible.gold;
     add_note(mark, "The points for gold wait for a GPU that can measure the gain.");
   }
@@ -157,7 +166,12 @@ std::optional<Gain> gain_of(const Result& result, const std::vector<Result>& sup
   const bool was_counted =
       has(result, Kind::efficiency, Status::failed) ||
       (!is_in_doubt(result, Kind::efficiency) && !is_in_doubt(result, Kind::safety));
-  return was_counted ? counted_gain(result, supplied) : std::nullopt;
+  std::optional<Gain> counted = was_counted ? counted_gain(result, supplied) : std::nullopt;
+  const Estimate* estimate = clear_estimate(result);
+  if (estimate == nullptr) return counted;
+  // The efficiency checks bind beside an estimate, so the lesser gain counts.
+  const Gain estimated = estimated_gain(*estimate);
+  return counted && counted->share < estimated.share ? *counted : estimated;
 }
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
+#include "harness/timing/estimate_trial.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -92,7 +93,8 @@ void run_as_referee(const TestCase& test_case, Check& check) {
 
 void run_as_check(const TestCase& test_case, Check& check) {
   Session& seen = session();
-  if (is_simulated() && !seen.plan.all_sizes && check.kind == Kind::speed) {
+  const bool estimates = seen.plan.purpose == Purpose::estimate;
+  if (is_simulated() && !seen.plan.all_sizes && !estimates && check.kind == Kind::speed) {
     return skip(check, kNoTimeOnSimulator);
   }
   if (is_obstructed(check)) return;
@@ -102,7 +104,7 @@ void run_as_check(const TestCase& test_case, Check& check) {
 
   check = run_at_chosen_size(test_case, [&] {
     begin_exhibits(test_case.name, is_refereed(test_case));
-    return test_case.is_large ? run_large_case(test_case) : run_case(test_case);
+    return test_case.is_large || estimates ? run_large_case(test_case) : run_case(test_case);
   });
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
@@ -130,6 +132,7 @@ Step summary_step(Kind kind, const char* name, const Fault& fault, const std::si
 std::vector<Kind> kinds_for(Purpose purpose) {
   switch (purpose) {
     case Purpose::bench:
+    case Purpose::estimate:
       return {Kind::speed};
     case Purpose::profile:
       return {Kind::speed, Kind::correctness};
@@ -193,6 +196,7 @@ void run_steps() {
     throw CourseError(
         "The test loaded the wrong CUDA runtime. Is LD_PRELOAD or LD_LIBRARY_PATH set?");
   }
+  if (session().plan.rates) present_modelled_gpu();
   if (why_no_gpu()) session().send({Event::Type::no_gpu, *why_no_gpu()});
   set_schedule(kUsualSchedule);
   std::vector<Step> steps = plan_steps();

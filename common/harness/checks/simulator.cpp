@@ -63,4 +63,16 @@ kernelcraft_sim_reads reads_of(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_reads_of)(data) : kernelcraft_sim_reads{};
 }
 
+void present_gpu(const GpuRates& rates) {
+  if (is_simulated()) HOOK(kernelcraft_sim_present_gpu)(&rates);
+}
+
+void begin_timing(std::uint64_t steps, void (*stop)(const kernelcraft_sim_time*)) {
+  if (is_simulated()) HOOK(kernelcraft_sim_begin_timing)(steps, stop);
+}
+
+kernelcraft_sim_time end_timing() {
+  return is_simulated() ? HOOK(kernelcraft_sim_end_timing)() : kernelcraft_sim_time{};
+}
+
 }  // namespace kernelcraft

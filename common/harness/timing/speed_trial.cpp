@@ -6,6 +6,7 @@
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 #include "harness/timing/ceilings.hpp"
+#include "harness/timing/estimate_trial.hpp"
 #include "harness/timing/timing_loop.hpp"
 #include "harness/trials.hpp"
 
@@ -56,6 +57,7 @@ Outcome rehearse(Problem& problem) {
 Outcome speed_on(Problem&& problem) {
   // A test may time several problems, and a later one must not clear an earlier one's fault.
   if (session().wrong_while_measured) return skipped(kEarlierFailure);
+  if (session().plan.purpose == Purpose::estimate) estimate_and_exit(problem);
   if (is_simulated()) return rehearse(problem);
   profile_and_exit_if_asked(problem);
   TimingLoop loop(problem);

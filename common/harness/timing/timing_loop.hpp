@@ -8,8 +8,8 @@
 #include "harness/implementation.hpp"
 #include "harness/problem.hpp"
 #include "harness/timing/disturbance.hpp"
-#include "harness/timing/gate.hpp"
 #include "harness/timing/stopwatch.hpp"
+#include "model/gate.hpp"
 
 namespace kernelcraft {
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
+#include "judge/run/estimate.hpp"
 #include "judge/run/gpu_probe.hpp"
 
 namespace kernelcraft {
@@ -49,40 +50,8 @@ void settle_skipped_check(Result& on_gpu, const Check& simulated) {
   }
 }
 
-}  // namespace
-
-void add_simulated_checks(Result& on_gpu, const Result& simulated) {
-  const bool was_gated = on_gpu.was_gated() || on_gpu.was_disturbed();
-  const bool had_failed = on_gpu.first_failure() != nullptr;
-  const Check* sim_failure = simulated.first_failure();
-  for (Check check : simulated.checks) {
-    if (check.kind == Kind::build || check.kind == Kind::correctness) {
-      settle_skipped_check(on_gpu, check);
-    }
-    if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
-    // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
-    const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
-                                sim_failure != nullptr && on_gpu.first_failure() == nullptr;
-    if (is_unexplained && !check.needs_review) check = unfinished(sim_failure->message);
-    if (check.kind == Kind::efficiency && check.status == Status::failed && was_gated &&
-        !is_required(check)) {
-      check.status = Status::skipped;
-      check.is_advice = true;
-    }
-    on_gpu.checks.push_back(std::move(check));
-  }
-  std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);
-  if (!had_failed && on_gpu.first_failure() != nullptr) {
-    on_gpu.failed_call = simulated.failed_call;
-    on_gpu.output = simulated.output;
-  }
-  // The counts are the simulator's, but the wrong outputs are those that the verdict speaks of.
-  on_gpu.observation.problem = simulated.observation.problem;
-  on_gpu.observation.lines = simulated.observation.lines;
-}
-
-Result judge_fully(const Course& course, const Exercise& exercise, const Answer& answer,
-                   std::optional<Backend> backend, Judging judging) {
+Result judge_on_backends(const Course& course, const Exercise& exercise, const Answer& answer,
+                         std::optional<Backend> backend, Judging judging) {
   const auto run_on = [&](Backend chosen) {
     judging.backend = chosen;
     return run_test(course, exercise, answer, judging);
@@ -119,6 +88,45 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
         result,
         {.exercise = exercise.id, .source = answer.source, .checks = {unfinished(error.what())}});
   }
+  return result;
+}
+
+}  // namespace
+
+void add_simulated_checks(Result& on_gpu, const Result& simulated) {
+  const bool was_gated = on_gpu.was_gated() || on_gpu.was_disturbed();
+  const bool had_failed = on_gpu.first_failure() != nullptr;
+  const Check* sim_failure = simulated.first_failure();
+  for (Check check : simulated.checks) {
+    if (check.kind == Kind::build || check.kind == Kind::correctness) {
+      settle_skipped_check(on_gpu, check);
+    }
+    if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
+    // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
+    const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
+                                sim_failure != nullptr && on_gpu.first_failure() == nullptr;
+    if (is_unexplained && !check.needs_review) check = unfinished(sim_failure->message);
+    if (check.kind == Kind::efficiency && check.status == Status::failed && was_gated &&
+        !is_required(check)) {
+      check.status = Status::skipped;
+      check.is_advice = true;
+    }
+    on_gpu.checks.push_back(std::move(check));
+  }
+  std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);
+  if (!had_failed && on_gpu.first_failure() != nullptr) {
+    on_gpu.failed_call = simulated.failed_call;
+    on_gpu.output = simulated.output;
+  }
+  // The counts are the simulator's, but the wrong outputs are those that the verdict speaks of.
+  on_gpu.observation.problem = simulated.observation.problem;
+  on_gpu.observation.lines = simulated.observation.lines;
+}
+
+Result judge_fully(const Course& course, const Exercise& exercise, const Answer& answer,
+                   std::optional<Backend> backend, const Judging& judging) {
+  Result result = judge_on_backends(course, exercise, answer, backend, judging);
+  add_estimate(course, exercise, answer, judging, result);
   return result;
 }
 

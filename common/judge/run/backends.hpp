@@ -10,7 +10,7 @@ namespace kernelcraft {
 
 // The whole verdict. With no backend asked for, it uses the GPU, or else the simulator.
 Result judge_fully(const Course& course, const Exercise& exercise, const Answer& answer,
-                   std::optional<Backend> backend, Judging judging = {});
+                   std::optional<Backend> backend, const Judging& judging = {});
 
 // Adds the simulator's safety and efficiency checks to a GPU's result. Efficiency is only advice
 // where a speed gate was applied. A build or correctness check that was skipped on the GPU takes

@@ -7,12 +7,20 @@
 
 #include "base/process.hpp"
 #include "judge/compile/answer.hpp"
+#include "model/gate.hpp"
 #include "model/messages.hpp"
 #include "model/result.hpp"
 
 namespace kernelcraft {
 
 std::uint64_t fresh_seed();
+
+// What an answer's estimated time is set beside.
+struct Yardstick {
+  TimeEstimate baseline{};
+  Gate gate{};
+  std::uint64_t steps = 0;  // of warps, that the estimate of an answer may take
+};
 
 struct Judging {
   Purpose purpose = Purpose::check;
@@ -33,6 +41,8 @@ struct Judging {
   std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer
   std::optional<Result> simulated{};          // the simulator's verdict, if it is known already
   std::function<void(const Check&)> on_check{};  // told of each that the test finishes on a device
+  std::optional<GpuModel> gpu_model{};           // for which the simulator estimates a speedup
+  std::optional<Yardstick> yardstick{};          // for that GPU, if it is known already
 };
 
 struct TestRun {

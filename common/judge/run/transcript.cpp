@@ -65,6 +65,8 @@ Seconds Transcript::record(const Event& event) {
     case Event::Type::observed:
       observation_ = event.observation;
       break;
+    case Event::Type::estimated:
+      break;
     case Event::Type::leaked:
       leak_ = event.text;
       break;

@@ -57,6 +57,9 @@ struct Checking {
   bool all_sizes = false;
   std::string only_case{};  // empty: the whole exercise
   std::string only_size{};
+  std::optional<std::string> model_name{};  // as it was typed; empty: the default, if there is one
+  std::optional<GpuModel> gpu_model{};      // check_answer() loads it
+  bool shows_counts = false;
 };
 
 struct RunRequest {
@@ -85,8 +88,7 @@ std::filesystem::path chosen_source(const Context& context, const Exercise& exer
                                     const AnswerChoice& choice);
 Result judge_here(const Context& context, const Exercise& exercise,
                   const std::filesystem::path& file, const Checking& checking, bool observes);
-Result check_answer(const Context& context, const AnswerChoice& choice,
-                    const Checking& checking = {});
+Result check_answer(const Context& context, const AnswerChoice& choice, Checking checking = {});
 Standings standings_of(const Context& context, const std::vector<Exercise>& exercises);
 std::string next_hints(const Context& context, const Exercise& exercise,
                        const std::function<std::string(const std::string&)>& lay_out);
@@ -97,6 +99,9 @@ int list_command(const Context& context, bool json);
 int hint_command(const Context& context, const std::string& id);
 int reset_command(const Context& context, const std::string& id);
 int solution_command(const Context& context, const std::string& id);
+
+// counts.cpp
+std::string compare_counts(const Context& context, const Result& result);
 
 // report.cpp
 int report_command(const Context& context, const std::optional<std::string>& out);

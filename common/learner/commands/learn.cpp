@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/run/backends.hpp"
+#include "judge/run/gpu_models.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/terminal/json.hpp"
 #include "learner/terminal/tables.hpp"
@@ -158,6 +159,7 @@ Result judge_here(const Context& context, const Exercise& exercise, const fs::pa
   judging.only_case = checking.only_case;
   judging.only_size = checking.only_size;
   judging.on_check = show_finished;
+  judging.gpu_model = checking.gpu_model;
   if (checking.seed) judging.seed = *checking.seed;
   const std::optional<Compilation> baseline = undo_starter_edit(context, exercise);
   if (baseline) judging.baseline_module = baseline->output();
@@ -165,17 +167,22 @@ Result judge_here(const Context& context, const Exercise& exercise, const fs::pa
   return judge_fully(context.course, exercise, answer, checking.backend, judging);
 }
 
-Result check_answer(const Context& context, const AnswerChoice& choice, const Checking& checking) {
+Result check_answer(const Context& context, const AnswerChoice& choice, Checking checking) {
   const Exercise exercise = chosen_exercise(context, choice.id);
+  checking.gpu_model = checking.model_name
+                           ? load_gpu_model(context.course.root, *checking.model_name)
+                           : default_gpu_model(context.course.root);
   const fs::path file = chosen_source(context, exercise, choice);
   // Read now, because the learner may go on editing during the check.
   const std::string source = choice.is_learners_own() ? source_as_shown(file) : "";
   const std::string version = version_of(exercise);
   warn_of_starter_edit(context, exercise);
-  Result result = (context.host ? judge_on_host : judge_here)(context, exercise, file, checking,
-                                                              choice.is_learners_own());
+  Result result = (context.host ? judge_on_host : judge_here)(
+      context, exercise, file, checking, choice.is_learners_own() || checking.shows_counts);
   result.repeat_command = repeat_command(context, choice, result);
   if (checking.all_sizes) result.repeat_command += " --all-sizes";
+  if (checking.model_name)
+    result.repeat_command += " --gpu-model " + shell_quote(*checking.model_name);
   if (const auto& call = result.failed_call; call && !call->test_case.empty()) {
     result.case_command =
         result.repeat_command + case_options(call->test_case, call->stands_alone ? call->size : "");
@@ -201,6 +208,7 @@ int check_command(const Context& context, const AnswerChoice& choice, const Chec
                   bool json) {
   const Result result = check_answer(context, choice, checking);
   show(json ? result_json(result) : render_verdict(result, context.style));
+  if (checking.shows_counts) show(compare_counts(context, result));
   return exit_status(result.status());
 }
 

@@ -27,6 +27,7 @@ struct Options {
   std::vector<std::string> passed_on;  // everything after "--"
   std::optional<std::string> seed;
   std::optional<std::string> out;
+  std::optional<std::string> gpu_model;
   ProgramSources program;
   std::string backend;
   std::string tool;
@@ -128,9 +129,10 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
            o);
 
   CLI::App& check = add("check", "Check one answer", [&] {
-    return check_command(
-        context, o.choice,
-        {o.chosen_backend(), parse_seed(o.seed), o.all_sizes, o.only_case, o.only_size}, o.json);
+    return check_command(context, o.choice,
+                         {o.chosen_backend(), parse_seed(o.seed), o.all_sizes, o.only_case,
+                          o.only_size, o.gpu_model, std::nullopt, o.counts},
+                         o.json);
   });
   add_answer_choice(check, o);
   add_backend(check, o);
@@ -138,7 +140,13 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
   check.add_flag("--all-sizes", o.all_sizes,
                  "Simulate large problems whole, with every check. It takes minutes");
   add_case_choice(check, o);
+  check.add_option("--gpu-model", o.gpu_model,
+                   "Estimate the speed for this GPU, by its name or its file");
   add_json(check, o);
+  check
+      .add_flag("--counts", o.counts,
+                "Show the simulator's counts beside the starter's and the solutions'")
+      ->excludes("--json");
 
   add_id(add("hint", "Show the next hint", [&] { return hint_command(context, o.choice.id); }), o);
   add("reset", "Start an exercise again, keeping a backup of your file",

@@ -13,6 +13,7 @@
 #include "judge/compile/ninja.hpp"
 #include "judge/run/bench.hpp"
 #include "judge/run/calibration.hpp"
+#include "judge/run/gpu_models.hpp"
 #include "judge/run/gpu_probe.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/terminal/json.hpp"
@@ -101,6 +102,7 @@ int calibrate_command(const Context& context, const std::vector<std::string>& id
   if (speedups.empty()) return is_whole ? kExitSkipped : kExitBroken;
   store_calibration(context.course.root, device_of(benchmarks), speedups);
   show(fmt::format("\nStored in {}.\n", shown(calibration_path(context.course.root))));
+  show(fmt::format("The GPU's model is in {}.\n", shown(measure_gpu_model(context.course))));
   return is_whole ? kExitPassed : kExitBroken;
 }
 

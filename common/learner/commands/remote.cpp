@@ -16,7 +16,7 @@
 
 namespace kernelcraft {
 
-KERNELCRAFT_JSON_FIELDS(Checking, backend, seed, all_sizes, only_case, only_size)
+KERNELCRAFT_JSON_FIELDS(Checking, backend, seed, all_sizes, only_case, only_size, gpu_model)
 KERNELCRAFT_JSON_FIELDS(ProgramSources, files, include_folders)
 KERNELCRAFT_JSON_FIELDS(RunRequest, sources, arguments, backend, seed, capability, counts, is_fast)
 

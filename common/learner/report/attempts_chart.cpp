@@ -26,7 +26,32 @@ struct Mark {
   const char* classes;
 };
 
+// An attempt that has a speedup, or only a most that it can be, has it for one GPU and one problem.
+struct Plotted {
+  std::string gpu, problem;
+  double speedup;
+};
+
+std::optional<Plotted> plotted(const Attempt& attempt) {
+  if (attempt.speed) return {{attempt.device, attempt.speed->shape, attempt.speed->speedup()}};
+  if (!attempt.estimate) return std::nullopt;
+  return {{attempt.estimate->gpu, attempt.estimate->answer.shape, attempt.estimate->speedup()}};
+}
+
+// The attempt whose GPU and marks the chart shows. A measured one goes before any estimate.
+const Attempt* guide_of(const History& history) {
+  if (const Attempt* timed = history.last_timed()) return timed;
+  const auto last = std::find_if(history.attempts.rbegin(), history.attempts.rend(), plotted);
+  return last == history.attempts.rend() ? nullptr : &*last;
+}
+
 std::vector<Mark> marks_of(const ExerciseWork& work, const Attempt& timed) {
+  if (const auto& estimate = timed.estimate) {
+    std::vector<Mark> marks{{"baseline", 1, "baseline"}};
+    if (estimate->required) marks.push_back({"pass", *estimate->required, "passed"});
+    if (estimate->gold) marks.push_back({"gold, estimated", *estimate->gold, "gold"});
+    return marks;
+  }
   const Speed& speed = *timed.speed;
   std::vector<Mark> marks{{"baseline", 1, "baseline"}};
   if (speed.required) marks.push_back({"pass", *speed.required, "passed"});
@@ -40,7 +65,7 @@ std::vector<Mark> marks_of(const ExerciseWork& work, const Attempt& timed) {
 class Chart {
  public:
   explicit Chart(const ExerciseWork& work)
-      : timed_(work.history.last_timed()),
+      : timed_(guide_of(work.history)),
         attempts_(std::span(work.history.attempts)
                       .last(std::min(work.history.attempts.size(), kMostAttempts))),
         left_out_(work.history.attempts.size() - attempts_.size()),
@@ -57,8 +82,8 @@ class Chart {
  private:
   // Another GPU or another problem has other gates.
   bool is_plotted(const Attempt& attempt) const {
-    return attempt.speed && attempt.device == timed_->device &&
-           attempt.speed->shape == timed_->speed->shape;
+    const std::optional<Plotted> own = plotted(attempt);
+    return own && own->gpu == plotted(*timed_)->gpu && own->problem == plotted(*timed_)->problem;
   }
 
   double x_of(std::size_t index) const {
@@ -71,7 +96,11 @@ class Chart {
     speedups.reserve(marks.size() + attempts_.size());
     for (const Mark& mark : marks) speedups.push_back(mark.speedup);
     for (const Attempt& attempt : attempts_) {
-      if (is_plotted(attempt)) speedups.push_back(attempt.speed->speedup());
+      if (!is_plotted(attempt)) continue;
+      speedups.push_back(plotted(attempt)->speedup);
+      if (!attempt.estimate) continue;
+      speedups.push_back(attempt.estimate->highest);
+      if (!attempt.estimate->is_partial()) speedups.push_back(attempt.estimate->lowest);
     }
     const auto [lowest, highest] = std::ranges::minmax(speedups);
     return {lowest / 1.2, highest * 1.2, kTop + kPlotHeight, kTop};
@@ -95,7 +124,13 @@ class Chart {
     std::vector<std::pair<std::size_t, Point>> points;
     for (std::size_t i = 0; i < attempts_.size(); ++i) {
       if (!is_plotted(attempts_[i])) continue;
-      const Point point{x_of(i), y_of(attempts_[i].speed->speedup())};
+      const Point point{x_of(i), y_of(plotted(attempts_[i])->speedup)};
+      if (const auto& estimate = attempts_[i].estimate) {
+        drawing_.line(
+            {point.x, y_of(estimate->highest)},
+            {point.x, estimate->is_partial() ? kTop + kPlotHeight : y_of(estimate->lowest)},
+            "range");
+      }
       if (!points.empty()) drawing_.line(points.back().second, point, "trail");
       points.emplace_back(i, point);
     }
@@ -123,7 +158,8 @@ class Chart {
     const std::string_view outcome = attempt.outcome();
     const std::string classes =
         fmt::format("attempt {} {}", outcome, attempt.ran_on_gpu() ? "measured" : "simulated");
-    const std::string tip = fmt::format("{}: {}", local_time(attempt.time), outcome);
+    std::string tip = fmt::format("{}: {}", local_time(attempt.time), outcome);
+    if (attempt.estimate) tip += ", estimated " + describe_speedup(*attempt.estimate);
     if (attempt.status == Status::passed) return drawing_.dot(at, classes, tip);
     drawing_.box({at.x - 4.5, at.y - 4.5}, {9, 9}, classes, tip);
   }
@@ -137,7 +173,15 @@ class Chart {
 
 std::string caption_of(const ExerciseWork& work) {
   std::string caption = "A circle passed, and a square did not. Filled ones ran on a GPU. ";
-  if (const Attempt* timed = work.history.last_timed()) {
+  const auto is_estimated = [](const Attempt& attempt) { return attempt.estimate.has_value(); };
+  if (std::ranges::any_of(work.history.attempts, is_estimated))
+    caption += "A hollow one on a dashed bar is an estimate, and the bar is its range. ";
+  const Attempt* timed = guide_of(work.history);
+  if (timed != nullptr && timed->estimate) {
+    return caption + fmt::format("The speedups were estimated for the {}, with {}.",
+                                 timed->estimate->gpu, timed->estimate->answer.shape);
+  }
+  if (timed != nullptr) {
     return caption + fmt::format("The speedups were measured on the {}, with {}. {}", timed->device,
                                  timed->speed->shape, work.why_no_vendor_time);
   }

@@ -33,7 +33,8 @@ Html attempts_table(const History& history) {
   std::string problem;
   for (const Attempt& attempt : history.attempts) {
     const bool is_better_guide = attempt.status == Status::passed ||
-                                 attempt.failure.starts_with("efficiency") || attempt.speed;
+                                 attempt.failure.starts_with("efficiency") || attempt.speed ||
+                                 attempt.estimate;
     if (is_better_guide) problem = attempt.counted_problem;
   }
   const auto is_counted = [&](const Attempt& attempt) {
@@ -48,6 +49,9 @@ Html attempts_table(const History& history) {
   const bool is_timed = history.last_timed() != nullptr;
   std::vector<Html> headings{"Attempt", "When", "Where", "Verdict"};
   if (is_timed) headings.emplace_back("Measured");
+  const bool is_estimated = std::ranges::any_of(
+      history.attempts, [](const Attempt& attempt) { return attempt.estimate.has_value(); });
+  if (is_estimated) headings.emplace_back("Estimated");
   const std::array<const char*, 3> names{"Instructions", "Sectors", "Bank passes"};
   for (std::size_t cost = 0; cost < most.size(); ++cost) {
     if (most.at(cost) > 0) headings.emplace_back(names.at(cost));
@@ -67,6 +71,7 @@ Html attempts_table(const History& history) {
     } else if (is_timed) {
       row.emplace_back();
     }
+    if (is_estimated) row.emplace_back(attempt.estimate ? describe_speedup(*attempt.estimate) : "");
     for (std::size_t cost = 0; cost < most.size(); ++cost) {
       if (most.at(cost) == 0) continue;
       const std::uint64_t count = costs_of(attempt.counts).at(cost);

@@ -25,23 +25,6 @@ bool rests_on_time(const KnownAnswer& known) {
   return known.exercise->is_timed && (fails == Kind::speed || fails == Kind::efficiency);
 }
 
-// In one call, so that all cores have work.
-void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
-                 bool is_simulated) {
-  std::set<std::string> targets{kSimulatorTarget};
-  for (const KnownAnswer& known : known_answers) {
-    const Exercise& exercise = *known.exercise;
-    targets.insert(test_target(exercise));
-    for (const std::string& each : stand_in_targets(exercise.libraries)) targets.insert(each);
-    if (!exercise.is_timed) continue;
-    targets.insert(module_target(exercise, exercise.baseline()));
-    if (!is_simulated && is_solution(known)) {
-      targets.insert(module_target(exercise, known.expected.source));
-    }
-  }
-  build_targets(course, {targets.begin(), targets.end()});
-}
-
 void simulate_ahead(const Course& course, const KnownAnswer& known, Judging& judging) try {
   judging.simulated = judge(course, *known.exercise, *known.answer,
                             {.backend = Backend::sim, .seed = judging.seed, .is_built = true});
@@ -80,7 +63,7 @@ std::vector<Expectation> readable_expectations(const SuiteContext& context,
 }
 
 std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
-                                            bool (*is_wanted)(const KnownAnswer&)) {
+                                            const AnswerFilter& is_wanted) {
   const fs::path& root = context.course.root;
   std::vector<KnownAnswer> known_answers;
   for (const Exercise& exercise : context.exercises) {
@@ -105,6 +88,22 @@ void compile(const Course& course, KnownAnswer& known) {
 
 }  // namespace
 
+void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
+                 bool is_simulated) {
+  std::set<std::string> targets{kSimulatorTarget};
+  for (const KnownAnswer& known : known_answers) {
+    const Exercise& exercise = *known.exercise;
+    targets.insert(test_target(exercise));
+    for (const std::string& each : stand_in_targets(exercise.libraries)) targets.insert(each);
+    if (!exercise.is_timed) continue;
+    targets.insert(module_target(exercise, exercise.baseline()));
+    if (!is_simulated && is_solution(known)) {
+      targets.insert(module_target(exercise, known.expected.source));
+    }
+  }
+  build_targets(course, {targets.begin(), targets.end()});
+}
+
 bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exercise) {
   for (const auto& parts : {exercise.libraries, exercise.programs}) {
     for (const std::string& part : parts) {
@@ -118,7 +117,7 @@ bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exerci
 }
 
 std::vector<KnownAnswer> compile_known_answers(const SuiteContext& context,
-                                               bool (*is_wanted)(const KnownAnswer&)) {
+                                               const AnswerFilter& is_wanted) {
   std::vector<KnownAnswer> known_answers = list_known_answers(context, is_wanted);
   Activity activity(fmt::format("Compiling {} answers", known_answers.size()));
   std::mutex mutex;

@@ -24,7 +24,7 @@ struct Suite {
   bool is_slow;
 };
 
-constexpr std::array<Suite, 12> kSuites{{{"programs", test_programs, false},
+constexpr std::array<Suite, 13> kSuites{{{"programs", test_programs, false},
                                          {"mistakes", test_mistakes, false},
                                          {"verdicts", test_verdicts, false},
                                          {"mutants", test_mutants, false},
@@ -33,6 +33,7 @@ constexpr std::array<Suite, 12> kSuites{{{"programs", test_programs, false},
                                          {"class", test_large_class, true},
                                          {"counters", test_counters, true},
                                          {"editors", test_editors, true},
+                                         {"estimates", test_estimates, true},
                                          {"peers", test_peers, true},
                                          {"repeats", test_repeats, true},
                                          {"sanitizer", test_under_sanitizer, true}}};

@@ -26,6 +26,8 @@ struct KnownAnswer {
   std::optional<Answer> answer{};
 };
 
+using AnswerFilter = std::function<bool(const KnownAnswer&)>;
+
 struct SuiteContext {
   const Course& course;
   std::vector<Exercise> exercises;
@@ -62,6 +64,9 @@ void test_architectures(const SuiteContext& context);
 // The simulator's sector and bank counts agree with Nsight Compute's.
 void test_counters(const SuiteContext& context);
 
+// The simulator's estimates agree with the times in tests/times.
+void test_estimates(const SuiteContext& context);
+
 // A generated class of 200 is graded, killed and resumed, and a small one goes through Slurm.
 void test_large_class(const SuiteContext& context);
 
@@ -79,11 +84,15 @@ void test_under_sanitizer(const SuiteContext& context);
 
 // Compiles, on all cores, the answers with a known verdict that `is_wanted` picks.
 std::vector<KnownAnswer> compile_known_answers(const SuiteContext& context,
-                                               bool (*is_wanted)(const KnownAnswer&));
+                                               const AnswerFilter& is_wanted);
 
 // The same for all of them, while the caller goes on. The test programs leave most cores idle.
 std::shared_future<std::vector<KnownAnswer>> compile_known_answers_ahead(
     const SuiteContext& context);
+
+// In one call, so that all cores have work. Unless `is_simulated`, the solutions' modules too.
+void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
+                 bool is_simulated);
 
 // Adds a skip, and returns true, if there is no GPU.
 bool skips_without_gpu(const SuiteContext& context, const char* name);

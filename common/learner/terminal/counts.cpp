@@ -21,13 +21,13 @@ std::string row(const Cells&... cells) {
 
 }  // namespace
 
-std::string render_counts(const SimReport& report) {
+std::string render_line_counts(const std::vector<SimReport::Line>& lines) {
   std::string text =
       "Global memory in sectors a request, shared memory in turns a request, and in brackets what "
       "would do.\n" +
       row("line", "instructions", "lanes", "global load", "global store", "shared load",
           "shared store", "atomics", "local bytes");
-  for (const auto& [place, counts, costliest] : report.lines) {
+  for (const auto& [place, counts, costliest] : lines) {
     text += row(place, counts.instructions,
                 fmt::format("{:.3g}", ratio(counts.active_lanes, counts.instructions)),
                 cost_cell(counts.global_loads), cost_cell(counts.global_stores),
@@ -35,7 +35,11 @@ std::string render_counts(const SimReport& report) {
                 count_cell(counts.global_atomics + counts.shared_atomics),
                 count_cell(counts.local_bytes));
   }
-  return text + fmt::format("Launches: {}", report.launches.size());
+  return text;
+}
+
+std::string render_counts(const SimReport& report) {
+  return render_line_counts(report.lines) + fmt::format("Launches: {}", report.launches.size());
 }
 
 }  // namespace kernelcraft

@@ -11,7 +11,7 @@ std::string device_name(const std::string& device) { return device.empty() ? "no
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-void add_marks(Json& entry, const Speed& speed) {
+void add_marks(Json& entry, const auto& speed) {
   entry["required"] = speed.required ? Json(*speed.required) : Json();
   entry["gold"] = speed.gold ? Json(*speed.gold) : Json();
 }
@@ -47,6 +47,15 @@ Json check_json(const Check& check) {
     entry["samples"] = speed->answer.samples;
     add_throughput(entry, speed->throughput);
     entry["implausible"] = speed->implausible;
+  }
+  if (const auto& estimate = check.estimate) {
+    entry["estimated_speedup"] = estimate->is_partial() ? Json() : Json(estimate->speedup());
+    entry["estimated_for"] = estimate->gpu;
+    entry["estimated_range"] = {estimate->lowest, estimate->highest};
+    add_marks(entry, *estimate);
+    entry["problem"] = estimate->answer.shape;
+    entry["bound"] = estimate->answer.bound;
+    entry["bound_at"] = text_or_null(estimate->answer.place);
   }
   return entry;
 }

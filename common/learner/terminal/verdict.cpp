@@ -36,6 +36,20 @@ std::string render_speed(const Speed& speed) {
   return text;
 }
 
+std::string render_estimate(const Estimate& estimate) {
+  std::string text = fmt::format(
+      "Estimated for the {}, and not measured:\nproblem   {}\nbaseline  about {} ms\n"
+      "yours     {} {} ms, {}\nspeedup   {}",
+      estimate.gpu, estimate.answer.shape, figure(estimate.baseline_ms),
+      estimate.is_partial() ? "over" : "about", figure(estimate.answer.ms),
+      describe_bound(estimate.answer), describe_speedup(estimate));
+  if (estimate.required && estimate.gold) {
+    text += fmt::format("\nmarks     pass {}x, gold {}x. Only a GPU awards gold.",
+                        figure(*estimate.required), figure(*estimate.gold));
+  }
+  return text;
+}
+
 // A finding starts with a file's bare name and a line. An editor needs the path to follow it.
 std::string with_paths(const std::string& message, const std::filesystem::path& source) {
   std::string text;
@@ -88,8 +102,14 @@ std::string render_conclusion(const Result& result, const Style& style) {
   }
   if (result.earns_gold()) return style.of(status, "Passed, with ") + style.gold("gold.");
   const auto skipped = std::ranges::count_if(result.checks, [](const Check& check) {
-    return check.status == Status::skipped && !check.is_advice;
+    return check.status == Status::skipped && !check.is_advice && !check.estimate;
   });
+  if (const Estimate* estimate = result.estimate(); estimate != nullptr && skipped == 0) {
+    const bool is_close = estimate->required && !estimate->clears_gate();
+    return style.of(status, "Passed.") + (is_close
+                                              ? " By the estimate, its speed is close to the mark."
+                                              : " Its speed was estimated, and not measured.");
+  }
   if (skipped == 0) return style.of(status, "Passed.");
   return fmt::format("{} {} could not be made here.", style.of(status, "Passed."),
                      skipped == 1 ? "One check" : fmt::format("{} checks", skipped));
@@ -120,6 +140,8 @@ std::string render_checks(const Result& result, const Style& style) {
     if (is_news)
       text += indented(printable(with_paths(check.message, result.source)), kDetailIndent);
     if (check.speed) text += indented(render_speed(*check.speed), kDetailIndent);
+    if (check.estimate)
+      text += indented(printable(render_estimate(*check.estimate)), kDetailIndent);
   }
   if (!result.output.empty()) text += render_output(result);
   return text;

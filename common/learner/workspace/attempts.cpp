@@ -26,6 +26,7 @@ Json attempt_json(const Attempt& attempt) {
             {"device", attempt.device}, {"status", name_of(attempt.status)},
             {"gold", attempt.gold},     {"failure", attempt.failure}};
   if (attempt.speed) json["speed"] = speed_json(*attempt.speed);
+  if (attempt.estimate) json["estimate"] = *attempt.estimate;
   if (!attempt.counted_problem.empty()) {
     json["counted_problem"] = attempt.counted_problem;
     json["counts"] = attempt.counts;
@@ -38,6 +39,7 @@ Attempt attempt_from(const Json& json) {
                   json.at("device"), status_from(json.at("status")),
                   json.at("gold"),   json.at("failure")};
   if (json.contains("speed")) attempt.speed = speed_from(json.at("speed"));
+  if (json.contains("estimate")) attempt.estimate = json.at("estimate").get<Estimate>();
   if (json.contains("counts")) {
     attempt.counted_problem = json.at("counted_problem");
     attempt.counts = json.at("counts").get<Counts>();
@@ -87,6 +89,7 @@ void History::add(const Result& result, const std::string& checked_source, std::
     attempt.failure = fmt::format("{}: {}", name_of(failure->kind), failure->name);
   }
   if (const Speed* speed = result.speed()) attempt.speed = *speed;
+  if (const Estimate* estimate = result.estimate()) attempt.estimate = *estimate;
   attempt.counted_problem = result.observation.problem;
   attempt.counts = total_of(result.observation.lines);
   attempts.push_back(std::move(attempt));

@@ -27,6 +27,7 @@ struct Attempt {
   std::optional<Speed> speed{};
   std::string counted_problem{};  // what the simulator ran for `counts`; empty if it ran nothing
   Counts counts{};
+  std::optional<Estimate> estimate{};
 
   bool ran_on_gpu() const { return backend == Backend::gpu && !device.empty(); }
   std::string_view outcome() const { return gold ? "gold" : name_of(status); }

@@ -31,6 +31,7 @@ void RoutineBuilder::build() {
     first_instruction.push_back(static_cast<u32>(routine_.code.size()));
     if (statement.location >= 0) attribution_ = attributions[statement.location];
     decode(statement);
+    routine_.code.back().statement = &statement;
   }
   first_instruction.push_back(static_cast<u32>(routine_.code.size()));
   ptx::Statement final_return;

@@ -9,6 +9,7 @@ namespace sim {
 namespace {
 
 void multiply_add(Warp& warp, const Instruction& self, LaneMask) {
+  if (warp.device.skips_matrix_values) return;
   const Product& product = *std::any_cast<Product>(&self.detail);
   const Slot *a = self.in.data(), *b = a + product.a.registers, *c = b + product.b.registers;
   const Cells d = multiply(product, gather(warp, product.a, a), gather(warp, product.b, b),

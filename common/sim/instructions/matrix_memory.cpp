@@ -162,7 +162,7 @@ void move_matrix(Warp& warp, const Instruction& self, LaneMask) {
   warp.device.observers.tell(&Observer::lanes_met, warp, kAllLanes);
   kTransfer(warp, self, image);
   warp.device.observers.tell(&Observer::lanes_met, warp, kAllLanes);
-  if (!stores) image_to_registers(warp, self, image);
+  if (!stores && !warp.device.skips_matrix_values) image_to_registers(warp, self, image);
 }
 
 /// Sets `access_bytes` to what a lane moves at once.

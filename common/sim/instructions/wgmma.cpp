@@ -66,6 +66,7 @@ void warpgroup_multiply_add(Warp& warp, const Instruction& self, LaneMask lanes)
   if (!arrive_in_warpgroup(warp, self, lanes)) return;
   const WgmmaForm& form = *std::any_cast<WgmmaForm>(&self.detail);
   Warpgroup& group = warpgroup_of(warp);
+  if (warp.device.skips_matrix_values) return group.release();
   if (group.agent == kNoAgent)
     group.agent = warp.device.timeline.add_agent(group.warps[0]->first_thread, AgentKind::Wgmma);
   warp.device.observers.tell(&Observer::shared_memory_opened, warp.block);

@@ -84,7 +84,8 @@ class Block {
 
   u32 live_threads_ = 0;
   std::array<Barrier, 16> barriers_;
-  std::span<Barrier> used_barriers_{barriers_.data(), 0};  ///< Up to the highest that any thread has arrived at.
+  std::span<Barrier> used_barriers_{barriers_.data(),
+                                    0};  ///< Up to the highest that any thread has arrived at.
   std::vector<Warp*> turn_order_;
   Warp* last_finished_ = nullptr;
   std::map<std::pair<const Instruction*, const Instruction*>, bool> follows_;

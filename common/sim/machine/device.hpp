@@ -84,6 +84,9 @@ struct Device {
   /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
   std::optional<Schedule> schedule;
   std::optional<Ration> ration;
+  Sampler* sampler = nullptr;
+  /// Matrix instructions only make their accesses, and leave their results as they were.
+  bool skips_matrix_values = false;
   Observers observers;
   Declarations declarations;
   const std::shared_ptr<Common> common;

@@ -42,6 +42,18 @@ Model::Model(int capability, int multiprocessors)
   if (capability >= 90 && capability < 120) shared_bytes_per_multiprocessor = 228 << 10;
 }
 
+Model Model::with_capability(int raised) const {
+  Model model(raised, multiprocessors);
+  if (!rates) return model;
+  model.rates = rates;
+  model.multiprocessors = static_cast<int>(rates->multiprocessors);
+  model.threads_per_multiprocessor = static_cast<int>(rates->threads_per_sm);
+  model.max_blocks_per_multiprocessor = static_cast<int>(rates->blocks_per_sm);
+  model.shared_bytes_per_multiprocessor = static_cast<int>(rates->shared_bytes_per_sm);
+  model.l2_bytes = static_cast<int>(rates->l2_bytes);
+  return model;
+}
+
 u32 Model::max_block_threads(const Kernel& kernel) const {
   const u32 limit = std::min(kMaxBlockThreads, warps_that_registers_allow(kernel) * kWarpSize);
   return kernel.max_threads == 0 ? limit
@@ -111,7 +123,7 @@ std::optional<int> Model::attribute(int which) const {
     case cudaDevAttrTotalConstantMemory:
       return 64 << 10;
     case cudaDevAttrL2CacheSize:
-      return 1 << 20;
+      return l2_bytes;
     case cudaDevAttrMaxPersistingL2CacheSize:
       return capability >= 80 ? 640 << 10 : 0;
     case cudaDevAttrMaxAccessPolicyWindowSize:

@@ -3,6 +3,7 @@
 
 #include <driver_types.h>
 
+#include "model/gpu_rates.hpp"
 #include "sim/program/kernel.hpp"
 
 namespace sim {
@@ -36,6 +37,8 @@ struct Model {
   static constexpr u32 kMaxGridX = 0x7fffffff, kMaxGridYZ = 65535, kMaxBlockZ = 64;
 
   explicit Model(int capability, int multiprocessors = kUsualMultiprocessors);
+  /// The same GPU, for code that needs more.
+  Model with_capability(int raised) const;
 
   u32 blocks_per_multiprocessor(const Kernel& kernel, u64 threads, u64 dynamic_shared_bytes) const;
   u32 max_block_threads(const Kernel& kernel) const;
@@ -51,6 +54,8 @@ struct Model {
   int max_blocks_per_multiprocessor = 24;
   int shared_bytes_per_multiprocessor = 100 << 10;
   int reserved_shared_bytes = 1 << 10;
+  int l2_bytes = 1 << 20;
+  std::optional<kernelcraft::GpuRates> rates;  ///< Of a real GPU, which it then presents.
   bool runs_whole_grids = true;  ///< Otherwise no grid is too large, since a sample of it will do.
 };
 

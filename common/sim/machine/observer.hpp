@@ -51,6 +51,8 @@ class Observer {
   /// The host has queued a task that waits for others, of which some may be null.
   virtual void queued(const Task&, const std::vector<TaskPtr>& /*after*/) {}
   virtual void host_waited_for(const Task&) {}
+  /// By cudaFree or its like, and not into a pool.
+  virtual void host_freed_memory() {}
 
   virtual void block_started(Block&) {}
   virtual void block_ended(Block&) {}

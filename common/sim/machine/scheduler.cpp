@@ -138,6 +138,7 @@ void Scheduler::run(u64 patience, const TaskPtr& goal, bool is_observed) {
 }
 
 bool Scheduler::advance(Task& task) {
+  if (device_.sampler && device_.sampler->takes_over(task)) return true;
   if (!task.launch.kernel) {
     if (!task.action) return true;
     if (!task.parent) {

@@ -35,6 +35,8 @@ struct Task {
   Launch launch;
   std::function<void()> action;
   Actor actor;
+  bool from_graph = false, is_library_call = false;
+  u64 host_bytes = 0;     ///< That it copies to or from the host.
   Clock known;            ///< What precedes the task. Once complete, the task itself as well.
   bool complete = false;  ///< Including all that it has launched.
   Clock copies;           ///< Those that end before the task does. See CopyOrder.
@@ -54,6 +56,14 @@ struct Task {
   TaskPtr parent;
   std::vector<TaskPtr> followers;
   std::list<TaskPtr> tail_launches;
+};
+
+/// Runs launches in its own way, in place of the scheduler.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+  /// Is asked about every task when its turn has come. True if it has run it.
+  virtual bool takes_over(Task& task) = 0;
 };
 
 /// Runs tasks in an order that their dependencies allow, one at a time unless one has to wait.

@@ -15,6 +15,10 @@
 
 namespace sim {
 
+namespace ptx {
+struct Statement;
+}
+
 class Module;
 class Warp;
 struct Collective;
@@ -93,7 +97,7 @@ struct Instruction {
   /// Its result is the same for the whole block, and is there before a warp begins.
   bool is_uniform = false;
   bool reads_uniform = false;  ///< An argument of the kernel, or a fact about the block.
-  u8 float_operations = 0;  ///< For one lane.
+  u8 float_operations = 0;     ///< For one lane.
   std::vector<Slot> out, in;
   Slot guard = kNoSlot;
   bool guard_negated = false;
@@ -123,7 +127,8 @@ struct Instruction {
   bool in_toolkit = false;  ///< No line of the user's is known; `site` is the toolkit's, if any.
   bool in_library = false;  ///< Inlined from or into CUB, Thrust or cooperative groups.
   std::string_view opcode;
-  std::any detail;     ///< What a handler needs beyond these fields.
+  const ptx::Statement* statement = nullptr;  ///< Null if the PTX does not have it.
+  std::any detail;                            ///< What a handler needs beyond these fields.
   std::string excuse;  ///< Why the instruction cannot be executed, if it cannot.
 };
 

@@ -10,8 +10,9 @@ namespace {
 
 /// Depends on nothing but its inputs, and cannot fail whatever they are.
 bool is_pure(const Instruction& instruction) {
-  constexpr std::array<std::string_view, 14> kOpcodes{"mov", "cvt", "add", "sub", "mul", "mad", "shl",
-                                                      "shr", "and", "or",  "neg", "min", "max", "setp"};
+  constexpr std::array<std::string_view, 14> kOpcodes{"mov", "cvt", "add", "sub", "mul",
+                                                      "mad", "shl", "shr", "and", "or",
+                                                      "neg", "min", "max", "setp"};
   if (instruction.wrapped) return false;  // It counts or checks something as well.
   const bool keeps_address = instruction.opcode == "cvta" && instruction.variant == 0;
   return keeps_address || std::ranges::count(kOpcodes, instruction.opcode) > 0;

@@ -68,6 +68,7 @@ cudaError_t release(void* pointer, std::initializer_list<Kind> kinds,
     runtime.wait(runtime.streams.end_of_uncaptured());
     runtime.device.memory.release(allocation_at(runtime, pointer, kinds, error));
     runtime.pools.note_free(address_of(pointer));
+    runtime.device.observers.tell(&Observer::host_freed_memory);
   });
 }
 

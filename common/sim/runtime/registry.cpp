@@ -87,7 +87,7 @@ Binary& Registry::add_binary(const void* wrapper_address) {
     for (const void* fatbin : binary.fatbins) {
       const auto image = best_image(fatbin, Image::Kind::Ptx, capability_);
       if (image && image->architecture > device_.model.capability)
-        device_.model = Model(image->architecture, device_.model.multiprocessors);
+        device_.model = device_.model.with_capability(image->architecture);
     }
   } catch (const Unsupported&) {
     return binary;  // load() says what is wrong, if the code is ever wanted.

@@ -74,7 +74,11 @@ TaskPtr Streams::submit(Work work, const std::vector<TaskPtr>& after, u64 stream
     work.copy->stream = stream;
     work.copy->duplex = copy_order_.add(*work.copy, task->copies);
     device_.report.add(*work.copy);
+    if (work.copy->direction != std::string_view("device-to-device"))
+      task->host_bytes = work.copy->bytes;
   }
+  task->from_graph = from_graph;
+  task->is_library_call = work.library_call.has_value();
   page_watch_.add(task, work);
   device_.observers.tell(&Observer::queued, *task, after);
   task->launch = std::move(work.launch);

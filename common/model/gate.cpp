@@ -1,4 +1,4 @@
-#include "harness/timing/gate.hpp"
+#include "model/gate.hpp"
 
 #include <algorithm>
 #include <vector>

@@ -1,0 +1,101 @@
+#include "judge/run/gpu_models.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "judge/compile/ninja.hpp"
+#include "judge/run/gpu_turn.hpp"
+
+namespace kernelcraft {
+namespace {
+
+constexpr std::uintmax_t kMostModelBytes = 1 << 20;
+constexpr const char* kRatesTarget = "common/harness/gpu-rates";
+
+fs::path model_file(const fs::path& root, const std::string& name) {
+  return root / kModelFolder / (name + ".json");
+}
+
+std::vector<std::string> model_names(const fs::path& root) {
+  std::vector<std::string> names;
+  std::error_code has_none;
+  for (const auto& entry : fs::directory_iterator(root / kModelFolder, has_none)) {
+    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+fs::path find_model(const fs::path& root, const std::string& name, const fs::path& folder) {
+  const std::vector<std::string> known = model_names(root);
+  const std::string wanted = model_name_for(name);
+  if (std::ranges::count(known, wanted) > 0) return model_file(root, wanted);
+  if (fs::is_regular_file(folder / name)) return folder / name;
+  std::vector<std::string> fitting = known;
+  std::erase_if(fitting, [&](const std::string& each) { return !each.starts_with(wanted + "-"); });
+  if (fitting.size() == 1) return model_file(root, fitting.front());
+  if (!fitting.empty())
+    throw CourseError(fmt::format("\"{}\" fits several GPUs: {}.", name, join(fitting, ", ")));
+  throw CourseError(
+      fmt::format("\"{}\" is neither a file nor the name of a GPU's model. {}\n./course calibrate "
+                  "writes one on "
+                  "a machine that has the GPU.",
+                  name,
+                  known.empty() ? "This copy of the course has none."
+                                : "The course has: " + join(known, ", ") + "."));
+}
+
+}  // namespace
+
+std::string model_name_for(const std::string& gpu) {
+  std::string name;
+  for (const unsigned char letter : replace_all(replace_all(gpu, "NVIDIA ", ""), "GeForce ", ""))
+    name += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '-';
+  return name;
+}
+
+GpuModel load_gpu_model(const fs::path& root, const std::string& name, const fs::path& folder) {
+  const fs::path file = find_model(root, name, folder);
+  try {
+    if (fs::file_size(file) > kMostModelBytes) throw CourseError("it is larger than 1 MiB");
+    return parse_gpu_model(read_file(file));
+  } catch (const std::exception& error) {
+    throw CourseError(fmt::format("{} cannot be read as the model of a GPU: {}.", shown(file),
+                                  without_error_code(error.what())));
+  }
+}
+
+std::optional<GpuModel> default_gpu_model(const fs::path& root) {
+  const fs::path file = root / kDefaultModelFile;
+  if (!fs::exists(file)) return std::nullopt;
+  const std::string name(trim(normalize_text(read_file(file))));
+  try {
+    return load_gpu_model(root, name, file.parent_path());
+  } catch (const CourseError& error) {
+    throw CourseError(fmt::format("In {}: {}", shown(file), error.what()));
+  }
+}
+
+fs::path measure_gpu_model(const Course& course) {
+  build_targets(course, {kRatesTarget, "gpu-probe"});
+  const Command command{.arguments = {course.build_dir / kRatesTarget},
+                        .environment = course.runtime_environment(),
+                        .time_limit = Seconds(300)};
+  const Exit exit = in_gpu_turn(course, command, [&] { return run(command); });
+  try {
+    if (!exit.succeeded()) throw CourseError(std::string(trim(exit.output)));
+    const GpuModel model = parse_gpu_model(exit.output);
+    fs::path file = model_file(course.root, model_name_for(model.name));
+    write_file(file, gpu_model_json(model));
+    return file;
+  } catch (const std::exception& error) {
+    throw CourseError(fmt::format("The microbenchmarks gave no model of this GPU: {}",
+                                  without_error_code(error.what())));
+  }
+}
+
+}  // namespace kernelcraft
