@@ -52,7 +52,7 @@ std::string verdict_details(const Result& result, const Style& style, int column
   std::erase_if(failures.checks, [](const Check& check) { return check.status != Status::failed; });
   std::erase_if(rest.checks, [](const Check& check) { return check.status == Status::failed; });
   const std::size_t skipped = std::erase_if(rest.checks, [](const Check& check) {
-    return check.status == Status::skipped && !check.is_advice;
+    return check.status == Status::skipped && !check.is_advice && !check.estimate;
   });
 
   std::string text = render_checks(failures, style) + "\n";
