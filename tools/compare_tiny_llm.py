@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import torch  # type: ignore[import-not-found]
+import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer  # type: ignore[import-not-found]
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
