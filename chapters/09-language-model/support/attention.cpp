@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "tensor_work.hpp"
@@ -35,7 +36,7 @@ Attention::Attention(const std::string& description, AttentionShape shape, const
       size(std::move(shape)),
       q(*this, "q", {size.query_rows(), size.head_dim}, scene.queries),
       keys(*this, "keys", size, scene.keys),
-      values(*this, "values", size, kUpToOne),
+      values(*this, "values", size, scene.values),
       out(*this, "out", {size.query_rows(), size.head_dim}) {}
 
 std::vector<Approximately> Attention::attend(std::size_t row) const {
@@ -72,9 +73,11 @@ std::vector<Approximately> Attention::attend(std::size_t row) const {
   const double share = kBf16Rounding + (64 + 32 * largest + double(scores.size())) * kFloatRounding;
   // Weights of 1 and their sums are exact. What remains is the merging of partial results.
   const double share_of_terms = largest == 0 ? 64 * kFloatRounding : share;
+  // A weight below the normal numbers has few bits left, or is flushed to 0. No value is above 1.
+  const double underflow = double(scores.size()) * std::numeric_limits<float>::min();
   std::vector<Approximately> results(dim);
   for (std::size_t d = 0; d < dim; ++d) {
-    const double error = share_of_terms * magnitudes[d] + share * std::abs(sums[d]);
+    const double error = share_of_terms * magnitudes[d] + share * std::abs(sums[d]) + underflow;
     results[d] = {sums[d] / total, error / (total * (1 - share))};
   }
   return results;

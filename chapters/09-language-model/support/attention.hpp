@@ -12,15 +12,17 @@
 
 namespace kernelcraft {
 
+inline constexpr Values kUpToOne{-127, 255, 0x1p-7F};
+
 // What the queries and keys are like. All are small multiples of a power of two, so a float holds
 // each dot product exactly.
 struct Scene {
   const char* name;
   Values queries;
   Values keys;
+  Values values = kUpToOne;
 };
 
-inline constexpr Values kUpToOne{-127, 255, 0x1p-7F};
 inline constexpr Values kNearSixteen{120, 17, 0x1p-3F};
 
 // Scores have a standard deviation of 2.7, so a few keys stand out however many there are.
@@ -29,7 +31,9 @@ inline constexpr Scene kUsualScores{"", {-127, 255, 0x1p-4F}, kUpToOne};
 inline constexpr Scene kEqualScores{", all scores 0", {0, 1, 1}, kUpToOne};
 inline constexpr Scene kHighScores{", all scores near 250", {0, 128, 0x1p-5F}, kNearSixteen};
 inline constexpr Scene kLowScores{", all scores near -250", {-127, 128, 0x1p-5F}, kNearSixteen};
-inline constexpr Scene kSteepScores{", scores hundreds apart", {-127, 255, 4}, kUpToOne};
+// Where the key that stands out has a value of 0, the result comes from weights that underflow.
+inline constexpr Scene kSteepScores{
+    ", scores hundreds apart", {-127, 255, 4}, kUpToOne, {-1, 3, 1}};
 
 struct AttentionShape {
   std::size_t heads, kv_heads, head_dim, capacity;
