@@ -18,7 +18,6 @@
 #include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
-#include "harness/timing/estimate_trial.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -196,7 +195,8 @@ void run_steps() {
     throw CourseError(
         "The test loaded the wrong CUDA runtime. Is LD_PRELOAD or LD_LIBRARY_PATH set?");
   }
-  if (session().plan.rates) present_modelled_gpu();
+  // Before anything asks about the device.
+  if (const auto& rates = session().plan.rates) present_gpu(*rates);
   if (why_no_gpu()) session().send({Event::Type::no_gpu, *why_no_gpu()});
   set_schedule(kUsualSchedule);
   std::vector<Step> steps = plan_steps();

@@ -3,11 +3,12 @@
 // A test process whose purpose is to estimate makes one call on the timed problem, and ends.
 
 #include "harness/problem.hpp"
+#include "model/estimate.hpp"
+#include "sim/control.h"
 
 namespace kernelcraft {
 
-// Makes the simulator present the plan's GPU. Call it before anything asks about the device.
-void present_modelled_gpu();
+TimeEstimate as_estimate(const std::string& shape, const kernelcraft_sim_time& time);
 
 [[noreturn]] void estimate_and_exit(Problem& problem);
 

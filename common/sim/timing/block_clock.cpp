@@ -201,7 +201,6 @@ GlobalTraffic::Service BlockClock::serve_global(const Request& request, WarpCloc
   const GlobalTraffic::Service service =
       traffic_.serve({.addresses = addresses,
                       .lanes = request.lanes,
-                      .bytes = access.bytes,
                       .region = is_local ? nullptr : request.region,
                       .line = current.line,
                       .block = cluster_serial_,

@@ -49,12 +49,12 @@ kernelcraft_sim_time Estimator::conclude() {
   device_.skips_matrix_values = false;
   if (device_.sticky_error != cudaSuccess && !why_stopped_)
     why_stopped_ = incomplete_.empty() ? "a kernel failed at the timed size" : kDependsOnSample;
-  total_ = call_.total(true);
-  place_ = total_.site == 0 ? "" : device_.report.describe(total_.site);
-  return {.ns = total_.ns,
+  const LaunchTime total = call_.total(true);
+  place_ = total.site == 0 ? "" : device_.report.describe(total.site);
+  return {.ns = total.ns,
           .ns_without_allocations = call_.total(false).ns,
           .is_rough = is_rough_,
-          .bound = total_.bound,
+          .bound = total.bound,
           .place = place_.c_str(),
           .why_partial = why_stopped_};
 }

@@ -86,7 +86,6 @@ class Estimator : public Observer, public Sampler {
   bool copies_incomplete_ = false, host_has_incomplete_ = false;
   bool is_rough_ = false;
   const char* why_stopped_ = nullptr;
-  LaunchTime total_;
   std::string place_;
 };
 

@@ -14,7 +14,6 @@ namespace sim {
 struct GlobalAccess {
   const Row& addresses;
   LaneMask lanes;
-  u32 bytes;
   const Region* region;  ///< Null for local memory.
   u32 line;              ///< Of the source.
   u32 block;             ///< Its serial number.

@@ -10,6 +10,7 @@
 
 #include "base/process.hpp"
 #include "harness/simulator.hpp"
+#include "harness/timing/estimate_trial.hpp"
 #include "helpers.hpp"
 #include "model/json.hpp"
 #include "workloads.hpp"
@@ -34,10 +35,7 @@ T* allocated(std::size_t count) {
 fs::path reply_file;
 
 [[noreturn]] void reply(const kernelcraft_sim_time* time) {
-  write_file(reply_file,
-             json_line(TimeEstimate{"", time->ns / 1e6, time->ns_without_allocations / 1e6,
-                                    time->is_rough != 0, time->bound, time->place,
-                                    time->why_partial != nullptr ? time->why_partial : ""}));
+  write_file(reply_file, json_line(as_estimate("", *time)));
   std::_Exit(EXIT_SUCCESS);
 }
 
