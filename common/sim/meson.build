@@ -57,6 +57,7 @@ sim_hot_sources = files(
   'instructions/bulk_copy.cpp',
   'instructions/bulk_transfer.cpp',
   'instructions/cluster.cpp',
+  'instructions/dependent_launch.cpp',
   'instructions/compare.cpp',
   'instructions/control.cpp',
   'instructions/convert.cpp',
@@ -145,6 +146,7 @@ sim_cold_sources = [sim_error_table] + files(
   'program/communication.cpp',
   'program/control_flow.cpp',
   'program/locks.cpp',
+  'program/steering.cpp',
   'program/tested_load.cpp',
   'program/uniform_values.cpp',
   'program/unoptimised.cpp',
@@ -220,7 +222,6 @@ sim_timing = static_library(
   'timing/global_traffic.cpp',
   'timing/hooks.cpp',
   'timing/launch_time.cpp',
-  'timing/steering.cpp',
   kwargs: sim_options,
   override_options: ['optimization=1'],
 )

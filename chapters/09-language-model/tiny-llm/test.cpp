@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "api.hpp"
-#include "early_launches.hpp"
 #include "harness/harness.hpp"
 #include "harness/lifetime.hpp"
 #include "oracle.hpp"
@@ -151,17 +150,6 @@ struct Conversation : Problem {
   std::uint64_t simulated_steps() const override { return 200'000'000; }
 };
 
-struct WatchedConversation : Conversation {
-  Fault missing_wait;
-
-  using Conversation::Conversation;
-
-  void call(const Implementation& answer, cudaStream_t stream) override {
-    missing_wait = early_launch_without_wait([&] { Conversation::call(answer, stream); });
-  }
-  Fault verify() const override { return missing_wait ? missing_wait : Conversation::verify(); }
-};
-
 Outcome few_enough(std::size_t found, std::size_t limit, const char* what, const char* advice) {
   if (found <= limit) return {};
   return {
@@ -184,6 +172,9 @@ TEST_CASE("uses the model's own epsilon and theta, and logits below zero", "[cor
   model.norm_epsilon = 0.25F;
   model.rope_theta = 50;
   REQUIRE_THAT(answer_to(Conversation{model, {{0, 12, 36}}}), is_right());
+  // Three logits could all be close by chance.
+  model.vocabulary = 90;
+  REQUIRE_THAT(answer_to(Conversation{model, {{0, 6, 7}}}), is_right());
 }
 
 TEST_CASE("goes on from where it stopped, or from an earlier token", "[correctness]") {
@@ -196,10 +187,6 @@ TEST_CASE("takes the first of equal logits", "[correctness]") {
   REQUIRE_THAT(
       answer_to(Conversation{shaped(1, 1, 1, 64, 1200), {{0, 1, 2}}, {.distinct_logits = 37}}),
       is_right());
-}
-
-TEST_CASE("waits in each kernel that it allows to start early", "[correctness]") {
-  REQUIRE_THAT(answer_to(WatchedConversation{shaped(1, 1, 1, 64, 50), {{0, 2, 3}}}), is_right());
 }
 
 TEST_CASE("runs the deepest and the widest models", "[correctness][large]") {

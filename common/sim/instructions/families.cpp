@@ -13,8 +13,8 @@ const Opcodes& all_opcodes() {
          {add_integer_opcodes, add_bit_opcodes, add_real_opcodes, add_half_opcodes,
           add_compare_opcodes, add_convert_opcodes, add_move_opcodes, add_memory_opcodes,
           add_control_opcodes, add_warp_opcodes, add_async_copy_opcodes, add_mbarrier_opcodes,
-          add_video_opcodes, add_cluster_opcodes, add_matrix_opcodes, add_warpgroup_opcodes,
-          add_texture_opcodes, add_surface_opcodes}) {
+          add_video_opcodes, add_cluster_opcodes, add_dependent_launch_opcodes, add_matrix_opcodes,
+          add_warpgroup_opcodes, add_texture_opcodes, add_surface_opcodes}) {
       add(*table);
     }
     return table;

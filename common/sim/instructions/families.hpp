@@ -28,6 +28,7 @@ void add_async_copy_opcodes(Opcodes& opcodes);
 void add_mbarrier_opcodes(Opcodes& opcodes);
 void add_video_opcodes(Opcodes& opcodes);
 void add_cluster_opcodes(Opcodes& opcodes);
+void add_dependent_launch_opcodes(Opcodes& opcodes);
 void add_matrix_opcodes(Opcodes& opcodes);
 void add_warpgroup_opcodes(Opcodes& opcodes);
 void add_texture_opcodes(Opcodes& opcodes);

@@ -316,8 +316,6 @@ void add_memory_opcodes(Opcodes& opcodes) {
       {"prefetchu", decode_without_effect},
       {"applypriority", decode_without_effect},
       {"createpolicy", decode_without_effect},
-      // Grids of a stream never overlap here, so there is nothing to signal or wait for.
-      {"griddepcontrol", decode_without_effect},
   });
 }
 

@@ -64,6 +64,7 @@ class Block {
   std::unordered_map<const u8*, const Instruction*> stored_undefined;
   std::shared_ptr<Task> last_child;         ///< In the block's default stream.
   std::map<u64, MbarrierRecord> mbarriers;  ///< By address.
+  bool lets_dependents_start = false;       ///< By griddepcontrol.launch_dependents, in any thread.
   u32 unawaited_copies = 0;
   u32 cluster_phases_seen = 0;  ///< Of the cluster's barrier, by any thread of the block.
 

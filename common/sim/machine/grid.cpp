@@ -136,8 +136,9 @@ bool Grid::run() {
       resident.cluster = std::move(spare_clusters_.back());
       spare_clusters_.pop_back();
       ++running_;
+      const bool is_backwards = turns.starts_backwards() || admission_.starts_backwards();
       resident.cluster->start(
-          turns.starts_backwards() ? clusters.volume() - 1 - resident.number : resident.number,
+          is_backwards ? clusters.volume() - 1 - resident.number : resident.number,
           resident.first_turn);
     }
     const u64 steps_before = device.steps, changes_before = device.changes;

@@ -23,6 +23,7 @@ struct Launch {
   bool cooperative = false;
   std::vector<u8> parameters;
   std::optional<Dim3> requested_cluster = {};
+  bool may_start_early = false;  ///< A programmatic dependent launch.
 };
 
 /// The error that a GPU gives for a launch.

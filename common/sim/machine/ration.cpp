@@ -12,6 +12,7 @@ namespace {
 constexpr u64 kClustersForEstimate = 8;
 constexpr u64 kStepsForEstimate = 100'000;
 constexpr u64 kMostInSample = 128;
+constexpr u64 kMostForAddresses = 8;
 constexpr u64 kStepsOfSample = 1'500'000;
 
 }  // namespace
@@ -22,7 +23,11 @@ void Ration::give_up() const {
 }
 
 Admission::Admission(Grid& grid, u64 clusters)
-    : grid_(grid), clusters_(clusters), first_step_(grid.device.steps) {}
+    : grid_(grid),
+      clusters_(clusters),
+      first_step_(grid.device.steps),
+      starts_backwards_(grid.device.ration && grid.device.ration->sampled_grids > 0 &&
+                        grid.launch.kernel->communication == Communication::None) {}
 
 bool Admission::take(u64& number) {
   if (left() == 0) return false;
@@ -38,13 +43,13 @@ bool Admission::note_finished() {
   const u64 used = device.steps - first_step_;
   if (finished_ < kClustersForEstimate && used < kStepsForEstimate) return false;
   const u64 steps_of_cluster = used / finished_ + 1;
-  if (device.steps + u128{steps_of_cluster} * (clusters_ - finished_) <= device.ration->last_step) {
-    return false;
-  }
+  Ration& ration = *device.ration;
+  const bool fits =
+      device.steps + u128{steps_of_cluster} * (clusters_ - finished_) <= ration.last_step;
+  if (fits && !ration.has_wrong_values) return false;
 
   is_sampling_ = true;
-  draw_sample(steps_of_cluster);
-  Ration& ration = *device.ration;
+  draw_sample(steps_of_cluster, ration.has_wrong_values ? kMostForAddresses : kMostInSample);
   const Kernel& kernel = *grid_.launch.kernel;
   if (ration.sampled_grids++ == 0) ration.sampled_task = grid_.task.serial;
   ration.sample_is_final = ration.sampled_grids == 1 &&
@@ -53,10 +58,10 @@ bool Admission::note_finished() {
 }
 
 /// The last cluster, which has the highest indices, and one at random from each equal stretch.
-void Admission::draw_sample(u64 steps_of_cluster) {
+void Admission::draw_sample(u64 steps_of_cluster, u64 most) {
   const u64 rest = clusters_ - next_;
   if (rest == 0) return;
-  const u64 count = std::min({kMostInSample, rest - 1, kStepsOfSample / steps_of_cluster});
+  const u64 count = std::min({most, rest - 1, kStepsOfSample / steps_of_cluster});
   for (u64 index = 0; index < count; ++index) {
     const u64 stretch = (rest - 1) / count;
     const u128 fraction = grid_.device.random.below(~u32{0});

@@ -2,8 +2,8 @@
 //
 // A launch that would pass the limit runs a sample of its blocks. That is the beginning of a run
 // that a GPU could make, so whatever goes wrong in it is the program's fault. What comes after it
-// is different: it would see memory that the other blocks have not written. So the run is stopped
-// before anything can depend on that.
+// is different: it would see memory that the other blocks have not written. So the run goes on only
+// while no address and no branch depends on that, and only bad addresses count from then on.
 #pragma once
 
 #include <vector>
@@ -24,6 +24,8 @@ struct Ration {
   /// The call has written more pages than the host can spare. From then on stores to a test's
   /// buffers are checked and dropped, which still lets a long loop reach its end.
   bool drops_stores = false;
+  /// A later grid has read what a left-out block may have had to write, so values mean nothing.
+  bool has_wrong_values = false;
   u32 sampled_grids = 0;
   u64 sampled_task = 0;          ///< The serial number of the first of them.
   bool sample_is_final = false;  ///< No other block of that grid could change what one has stored.
@@ -38,16 +40,20 @@ class Admission {
   bool take(u64& number);
   u64 left() const { return is_sampling_ ? sample_.size() : clusters_ - next_; }
 
+  /// After a sampled grid the run may end at any load, so its highest indices go first.
+  bool starts_backwards() const { return starts_backwards_; }
+
   /// Call when a cluster has finished. True at the moment when the rest becomes a sample. Clusters
   /// that were taken and have not started should then be dropped, but for the first and the last.
   bool note_finished();
 
  private:
-  void draw_sample(u64 steps_of_cluster);
+  void draw_sample(u64 steps_of_cluster, u64 most);
 
   Grid& grid_;
   const u64 clusters_;
   const u64 first_step_;
+  const bool starts_backwards_;
   u64 next_ = 0;
   u64 finished_ = 0;
   bool is_sampling_ = false;

@@ -1,5 +1,6 @@
 #include "sim/machine/scheduler.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "sim/machine/deadlock.hpp"
@@ -45,6 +46,11 @@ void mark_awaited(Task* goal) {
   }
 }
 
+bool may_be_overlapped(const Task& task) {
+  return std::ranges::any_of(task.followers,
+                             [&](const TaskPtr& later) { return later->primary == task.serial; });
+}
+
 }  // namespace
 
 Task::Task() : serial(next_serial()), root_serial(serial) {}
@@ -54,12 +60,24 @@ Task::~Task() {
   while (parent && parent.use_count() == 1) parent = TaskPtr(std::move(parent->parent));
 }
 
+void Task::follow(const Task& earlier) {
+  known.join(earlier.known);
+  if (!primary) return;
+  known_before_wait.join(earlier.serial == primary ? earlier.known_to_dependents : earlier.known);
+}
+
 void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& after) {
   ++unfinished_;
+  constexpr int kFirstWithEarlyStart = 90;
+  if (task->launch.may_start_early && device_.model.capability >= kFirstWithEarlyStart &&
+      !device_.checks_only_bounds && after.front() && after.front()->launch.kernel) {
+    task->primary = after.front()->serial;
+    task->known_before_wait = task->known;
+  }
   for (const TaskPtr& earlier : after) {
     if (!earlier) continue;
     if (earlier->complete) {
-      task->known.join(earlier->known);
+      task->follow(*earlier);
     } else {
       earlier->followers.push_back(task);
       task->waits_for.push_back(earlier);
@@ -151,9 +169,11 @@ bool Scheduler::advance(Task& task) {
     return true;
   }
   if (!task.grid) {
-    const bool follows_all = !task.parent && device_.timeline.open_host_grid(task.known);
+    task.known_to_dependents = task.known_at_start();
+    const bool follows_all =
+        !task.parent && device_.timeline.open_host_grid(task.known_at_start()) && !task.primary;
     const Schedule schedule = device_.schedule ? *device_.schedule : explore(device_, task);
-    const bool precedes_all = is_observed_ && ready_.size() == 1;
+    const bool precedes_all = is_observed_ && ready_.size() == 1 && !may_be_overlapped(task);
     if (follows_all && precedes_all && schedule == Schedule::Seeded &&
         run_speculatively(device_, task)) {
       task.grid_id = device_.timeline.add_grid({}, {}, {});
@@ -186,7 +206,7 @@ void Scheduler::finish(TaskPtr task) {
     }
     task->complete = true;
     for (const TaskPtr& follower : std::exchange(task->followers, {})) {
-      follower->known.join(task->known);
+      follower->follow(*task);
       if (--follower->blockers == 0) ready_.push_back(follower);
     }
     if (task->parent) {

@@ -30,6 +30,11 @@ struct Task {
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
 
+  /// Learns what a task that it has waited for knows.
+  void follow(const Task& earlier);
+  /// What precedes its threads when they start.
+  const Clock& known_at_start() const { return primary ? known_before_wait : known; }
+
   const u64 serial;  ///< Rises with each task that is made.
   u64 root_serial;   ///< Of the task that the host queued: this one, or its ancestor.
   Launch launch;
@@ -40,6 +45,12 @@ struct Task {
   Clock known;            ///< What precedes the task. Once complete, the task itself as well.
   bool complete = false;  ///< Including all that it has launched.
   Clock copies;           ///< Those that end before the task does. See CopyOrder.
+
+  /// The serial number of the kernel that this one may overlap, by a programmatic dependent launch.
+  /// Its threads learn `known` only at griddepcontrol.wait.
+  std::optional<u64> primary;
+  Clock known_before_wait;
+  Clock known_to_dependents;  ///< What precedes a kernel that overlaps this one.
 
   // The scheduler's own.
   std::unique_ptr<Grid> grid;
@@ -71,7 +82,7 @@ class Scheduler {
  public:
   explicit Scheduler(Device& device) : device_(device) {}
 
-  /// Null entries of `after` are ignored.
+  /// Null entries of `after` are ignored. A kernel that may start early overlaps the first.
   void submit(const TaskPtr& task, const std::vector<TaskPtr>& after);
   /// For work that the running grid launches.
   void submit_child(const TaskPtr& child, const std::vector<TaskPtr>& after);

@@ -125,7 +125,7 @@ void Ordering::start(Block& block) {
   }
   order.started = order.last_barrier = timeline.tick();
   if (block.in_cluster) order.opened = order.started;
-  order.common.acquired = block.grid.task.known;
+  order.common.acquired = block.grid.task.known_at_start();
 }
 
 void Ordering::meet(Warp& warp, LaneMask lanes) {

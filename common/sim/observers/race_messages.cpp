@@ -57,6 +57,11 @@ const char* verb(u32 flags, bool past) {
 const char* cure_for(const Request& request, const AccessRecord& earlier) {
   const Timeline& timeline = request.warp.device.timeline;
   const ThreadId me = request.warp.first_thread;
+  if (const Task& task = request.warp.block.grid.task;
+      task.primary && timeline.covers(task.known, earlier)) {
+    return "A programmatic dependent launch lets this kernel start before earlier ones have ended. "
+           "Call cudaGridDependencySynchronize() before this access.";
+  }
   if (timeline.grid_of(earlier.thread) != timeline.grid_of(me)) {
     return "The two grids may run at the same time. Order them with one stream or an event. "
            "A child grid sees only what was written before its launch, and its results are "

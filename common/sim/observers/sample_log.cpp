@@ -42,7 +42,11 @@ void SampleLog::accessed(const Request& request, const Effect&) {
       ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task;
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
-  if (reads && (follows_sample || (ration.drops_stores && region.buffer))) ration.give_up();
+  if (reads && (follows_sample || ration.has_wrong_values)) {
+    note_wrong_read(request);
+  } else if (reads && ration.drops_stores && region.buffer) {
+    ration.give_up();
+  }
   if (!(access.flags & kWrites) || (ration.drops_stores && region.buffer)) return;
 
   for (const int lane : Lanes{request.lanes}) {
@@ -86,6 +90,22 @@ void SampleLog::note_read(const Request& request) {
   }
 }
 
+void SampleLog::note_wrong_read(const Request& request) {
+  Ration& ration = *device_.ration;
+  const Kernel& kernel = *request.warp.block.grid.launch.kernel;
+  const auto [steering, is_new] = steerings_.try_emplace(&kernel);
+  if (is_new) steering->second = steering_of(kernel);
+  const Instruction& read = *request.warp.current;
+  const bool is_plain = read.opcode == "ld" || read.opcode == "atom" || read.opcode == "red";
+  if (!is_plain || kernel.calls_runtime || steering->second.of(read) > Steers::Arithmetic)
+    ration.give_up();
+  if (std::exchange(ration.has_wrong_values, true)) return;
+  device_.report.before_finding = [&ration](const Finding& finding) {
+    if (finding.kind != FindingKind::OutOfBounds && finding.kind != FindingKind::Misaligned)
+      ration.give_up();
+  };
+}
+
 SampleLog::Reads SampleLog::reads_of(const Region& region) {
   Reads reads = reads_[&region];
   // Blocks that draw tickets all read at the start, whichever of them run.
@@ -107,7 +127,8 @@ void SampleLog::transferring(const Transfer& transfer) {
 }
 
 void SampleLog::close() {
-  if (device_.ration && device_.ration->drops_stores) device_.ration->give_up();
+  if (device_.ration && (device_.ration->drops_stores || device_.ration->has_wrong_values))
+    device_.ration->give_up();
   if (device_.ration) spent_ = *std::exchange(device_.ration, std::nullopt);
   device_.observers.detach(*this);
 }

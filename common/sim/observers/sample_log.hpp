@@ -5,11 +5,12 @@
 
 #include "sim/machine/observer.hpp"
 #include "sim/machine/ration.hpp"
+#include "sim/program/steering.hpp"
 
 namespace sim {
 
 /// Follows a run that has a ration. It notes which bytes of a test's buffers were written, and ends
-/// the run where it would read what a left-out block may have had to write.
+/// the run where it would be steered by what a left-out block may have had to write.
 class SampleLog : public Observer {
  public:
   struct Range {
@@ -51,12 +52,14 @@ class SampleLog : public Observer {
 
  private:
   void note_read(const Request& request);
+  void note_wrong_read(const Request& request);
   Writes& note(const Region& region, const Task& task);
   static void add(Writes& writes, Range range);
 
   Device& device_;
   std::unordered_map<const Region*, Writes> writes_;
   std::unordered_map<const Region*, Reads> reads_;
+  std::unordered_map<const Kernel*, Steering> steerings_;
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   u64 last_page_ = 0;
   Ration spent_;

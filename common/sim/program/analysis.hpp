@@ -26,6 +26,11 @@ void mark_skipped_barriers(Routine& routine);
 /// Whether control can get from one instruction of a routine to another.
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to);
 
+/// What an instruction's guard decides about: itself and, for a branch, all up to where its ways
+/// meet again. Nothing if that does more than compute values, or holds a loop. Needs the ranks.
+std::optional<std::vector<const Instruction*>> arithmetic_under(const Routine& routine,
+                                                                u32 guarded);
+
 /// Sets `counted_bytes` where ptxas would make one wide shared access of several narrow ones.
 void merge_shared_accesses(Routine& routine, const Kernel& kernel);
 

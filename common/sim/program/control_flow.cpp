@@ -15,6 +15,12 @@ std::vector<u32> successors(const Routine& routine, u32 index) {
   return result;
 }
 
+bool only_computes(const Instruction& instruction) {
+  const bool accesses_memory = instruction.memory.bytes != 0 || !instruction.parts.empty();
+  return instruction.reads_uniform || (instruction.flow == Flow::Next && !accesses_memory &&
+                                       !instruction.collective && !instruction.out.empty());
+}
+
 /// The position of each node in reverse postorder from node 0; zero for those out of reach.
 std::vector<u32> order_of(const FlowGraph& graph) {
   std::vector<u32> position(graph.size());
@@ -133,6 +139,25 @@ void mark_skipped_barriers(Routine& routine) {
     if (is_barrier && can_reach(routine, code[branch.targets[0]], code[next]))
       branch.skipped_barrier = &code[next];
   }
+}
+
+std::optional<std::vector<const Instruction*>> arithmetic_under(const Routine& routine,
+                                                                u32 guarded) {
+  const auto place_of = [&](u32 index) { return std::pair(routine.code[index].rank, index); };
+  std::vector<const Instruction*> between;
+  // The way that lags behind takes the next step, as diverged lanes do, until one way is left.
+  std::set ways{place_of(guarded)};
+  do {
+    const auto place = ways.extract(ways.begin()).value();
+    const Instruction& instruction = routine.code[place.second];
+    if (instruction.flow != Flow::Branch && !only_computes(instruction)) return std::nullopt;
+    between.push_back(&instruction);
+    for (const u32 next : successors(routine, place.second)) {
+      if (place_of(next) <= place) return std::nullopt;
+      ways.insert(place_of(next));
+    }
+  } while (ways.size() > 1);
+  return between;
 }
 
 bool can_reach(const Routine& routine, const Instruction& from, const Instruction& to) {

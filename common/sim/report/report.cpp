@@ -164,6 +164,7 @@ void Report::add(Finding finding) {
   const SiteId other = finding.other ? finding.other->site : where.site;
   if (!is_new(finding.kind, where.site, other)) return;
   if (is_sealed) throw Misspeculation{};
+  if (before_finding) before_finding(finding);
   seen_.insert({finding.kind, std::min(where.site, other), std::max(where.site, other)});
   if (finding.cure.empty()) finding.cure = description_of(finding.kind).cure;
   finding.schedule = schedule;

@@ -144,6 +144,8 @@ class Report {
   bool is_sealed = false;
   /// The name of the schedule that findings come from now, unless that is the usual one.
   const char* schedule = nullptr;
+  /// May end the run instead, if the finding cannot be trusted.
+  std::function<void(const Finding&)> before_finding;
   /// Told of each finding that is kept, while the machine is still in the state that caused it.
   std::function<void(const Finding&)> on_finding;
 

@@ -77,6 +77,19 @@ cudaError_t with_edge_data(cudaError_t error, SIM_EDGE_DATA(cudaGraphEdgeData* d
 
 }  // namespace
 
+#if CUDART_VERSION >= 13000
+cudaError_t sim::set_edge_data(cudaGraphNode_t from, cudaGraphNode_t to,
+                               const cudaGraphEdgeData& data) {
+  return api([&](Runtime& runtime) {
+    if (data.type != cudaGraphDependencyTypeProgrammatic) return;
+    Graph::Node& node = node_at(runtime, to, cudaGraphNodeTypeKernel);
+    node.step.work.launch.may_start_early = true;
+    const auto primary = std::ranges::find(node.after, graph_with(runtime, to).index_of(from));
+    std::iter_swap(node.after.begin(), primary);
+  });
+}
+#endif
+
 extern "C" {
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
@@ -110,8 +123,13 @@ cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t
 
 cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
                                      const cudaGraphNode_t* to,
-                                     SIM_EDGE_DATA(const cudaGraphEdgeData*) size_t count) {
-  return change_edges(graph, from, to, count, true);
+                                     SIM_EDGE_DATA(const cudaGraphEdgeData* data) size_t count) {
+  cudaError_t error = change_edges(graph, from, to, count, true);
+#if CUDART_VERSION >= 13000
+  for (size_t edge = 0; data && edge < count && error == cudaSuccess; ++edge)
+    error = set_edge_data(from[edge], to[edge], data[edge]);
+#endif
+  return error;
 }
 
 cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,

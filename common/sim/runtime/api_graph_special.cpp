@@ -223,9 +223,14 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
 
 #if CUDART_VERSION >= 12020
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
-                             SIM_EDGE_DATA(const cudaGraphEdgeData*) size_t count,
+                             SIM_EDGE_DATA(const cudaGraphEdgeData* data) size_t count,
                              cudaGraphNodeParams* p) {
-  return add_node(node, graph, after, count, any_step(p, graph));
+  cudaError_t error = add_node(node, graph, after, count, any_step(p, graph));
+#if CUDART_VERSION >= 13000
+  for (size_t edge = 0; data && edge < count && error == cudaSuccess; ++edge)
+    error = set_edge_data(after[edge], *node, data[edge]);
+#endif
+  return error;
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* p) {

@@ -173,15 +173,19 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
                                 void** arguments) {
   if (!config) return fail({cudaErrorInvalidValue});
   return queue_launch(function, config->stream, [&](Runtime& runtime) {
-    bool cooperative = false;
+    bool cooperative = false, may_start_early = false;
     for (unsigned index = 0; index < config->numAttrs; ++index) {
       const cudaLaunchAttribute& attribute = config->attrs[index];
       if (attribute.id == cudaLaunchAttributeCooperative)
         cooperative = attribute.val.cooperative != 0;
+      if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
+        may_start_early = attribute.val.programmaticStreamSerializationAllowed != 0;
       if (attribute.id == cudaLaunchAttributeProgrammaticEvent) unsupported("programmatic events");
     }
-    return make_launch(runtime, function, config->gridDim, config->blockDim, arguments,
-                       config->dynamicSmemBytes, cooperative, cluster_in(*config));
+    Work work = make_launch(runtime, function, config->gridDim, config->blockDim, arguments,
+                            config->dynamicSmemBytes, cooperative, cluster_in(*config));
+    work.launch.may_start_early = may_start_early;
+    return work;
   });
 }
 

@@ -17,8 +17,9 @@ class GraphLaunch {
     std::vector<TaskPtr> tasks(graph.nodes.size());
     for (const u32 index : graph.order()) {
       const Graph::Node& node = graph.nodes[index];
-      std::vector<TaskPtr> after{start};
+      std::vector<TaskPtr> after;
       for (const u32 earlier : node.after) after.push_back(tasks[earlier]);
+      after.push_back(start);
       tasks[index] = node.is_enabled ? submit(node.step, after) : submit(Work{}, after);
     }
     tasks.push_back(start);

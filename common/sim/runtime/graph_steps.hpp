@@ -4,8 +4,7 @@
 
 #include "sim/runtime/runtime.hpp"
 
-// CUDA 13 gave many functions a parameter for the data of edges. Such data lets a kernel start
-// before the one that it follows has ended, and the simulator is free to wait all the same.
+// CUDA 13 gave many functions a parameter for the data of edges.
 #if CUDART_VERSION >= 13000
 #define SIM_EDGE_DATA(parameter) parameter,
 #else
@@ -27,6 +26,10 @@ Graph::Node& node_in(Runtime& runtime, cudaGraphExec_t executable, cudaGraphNode
 
 cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                      std::size_t count, const StepMaker& make);
+#if CUDART_VERSION >= 13000
+/// For an edge that exists. A programmatic one lets a kernel start before `from` has ended.
+cudaError_t set_edge_data(cudaGraphNode_t from, cudaGraphNode_t to, const cudaGraphEdgeData& data);
+#endif
 /// Changes the node in its graph or, given one, in an executable graph that was made from that.
 cudaError_t change_node(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t node,
                         const StepMaker& make);

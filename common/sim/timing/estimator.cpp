@@ -221,7 +221,7 @@ void Estimator::accessed(const Request& request, const Effect&) {
   if (!incomplete_.contains(region.base)) return;
   const Steers steers = steering_->of(*request.warp.current);
   if (steers == Steers::Work) stop(kDependsOnSample);
-  is_rough_ |= steers == Steers::Branch;
+  is_rough_ |= steers != Steers::Nothing;
   reads_incomplete_ = true;
 }
 

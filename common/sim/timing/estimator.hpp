@@ -9,9 +9,9 @@
 
 #include "sim/control.h"
 #include "sim/machine/device.hpp"
+#include "sim/program/steering.hpp"
 #include "sim/timing/block_clock.hpp"
 #include "sim/timing/call_time.hpp"
-#include "sim/timing/steering.hpp"
 
 namespace sim {
 

@@ -170,4 +170,97 @@ SCENARIO(fence_between_atomics) { count_eight_blocks(true, true); }
 SCENARIO(atomic_load_and_store) { count_eight_blocks(false, true); }
 SCENARIO(no_fence_between_atomics) { count_eight_blocks(true, false); }
 
+/// What a kernel does about programmatic dependent launch, before it touches memory.
+enum Early {
+  kWaits,
+  kWaitsInOneThread,
+  kOneThreadWaitsForAll,
+  kNeverWaits,
+  kTriggersThenWaits,
+  kWaitsThenTriggers
+};
+
+/// Reads `ahead` before any wait, and `from` after it.
+__global__ void add_early(Early early, const int* ahead, const int* from, int* to) {
+  const int first = ahead[threadIdx.x];  // @read_before_wait @read_of_kernel_before_last
+  if (early == kTriggersThenWaits) cudaTriggerProgrammaticLaunchCompletion();
+  const bool only_one = early == kWaitsInOneThread || early == kOneThreadWaitsForAll;
+  if (early != kNeverWaits && (!only_one || threadIdx.x == 0)) cudaGridDependencySynchronize();
+  if (early == kOneThreadWaitsForAll) __syncthreads();
+  if (early == kWaitsThenTriggers) cudaTriggerProgrammaticLaunchCompletion();
+  // clang-format off
+  const int second = from[threadIdx.x];  // @early_without_wait @wait_in_other_thread @captured_without_wait @early_overwrite
+  to[threadIdx.x] = first + second;  // @read_before_wait @read_of_kernel_before_last @early_without_wait @wait_in_other_thread @captured_without_wait @early_overwrite
+  // clang-format on
+}
+
+/// Arrays of ones, and a stream whose kernels may start early.
+struct EarlyChain {
+  static constexpr int kThreads = 64;
+
+  EarlyChain() { OK(cudaStreamCreate(&stream)); }
+  static int* array_of_ones() { return upload(std::vector(kThreads, 1)); }
+  void add(Early early, const int* ahead, const int* from, int* to) const {
+    cudaLaunchAttribute attribute{};
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{1, kThreads, 0, stream, &attribute, 1};
+    OK(cudaLaunchKernelEx(&config, add_early, early, ahead, from, to));
+  }
+  void add_twice(Early second) const {
+    add(kWaits, ones, ones, a);
+    add(second, ones, a, b);
+  }
+
+  cudaStream_t stream = nullptr;
+  int *ones = array_of_ones(), *a = array_of_ones(), *b = array_of_ones(), *c = array_of_ones();
+};
+
+SCENARIO(early_with_waits) {
+  const EarlyChain chain;
+  for (const Early early : {kWaits, kOneThreadWaitsForAll, kTriggersThenWaits})
+    chain.add_twice(early);
+  EXPECT(value_at(chain.b) == 3);
+}
+SCENARIO(early_without_wait) { EarlyChain().add_twice(kNeverWaits); }
+SCENARIO(wait_in_other_thread) { EarlyChain().add_twice(kWaitsInOneThread); }
+SCENARIO(read_before_wait) {
+  const EarlyChain chain;
+  chain.add(kWaits, chain.ones, chain.ones, chain.a);
+  chain.add(kWaits, chain.a, chain.ones, chain.b);
+}
+SCENARIO(early_overwrite) {
+  const EarlyChain chain;
+  chain.add(kTriggersThenWaits, chain.ones, chain.a, chain.b);
+  chain.add(kNeverWaits, chain.ones, chain.ones, chain.a);
+}
+SCENARIO(early_after_host_wait) {
+  const EarlyChain chain;
+  chain.add(kWaits, chain.ones, chain.ones, chain.a);
+  OK(cudaStreamSynchronize(chain.stream));
+  chain.add(kNeverWaits, chain.a, chain.a, chain.b);
+  EXPECT(value_at(chain.b) == 4);
+}
+
+int read_kernel_before_last(Early between) {
+  const EarlyChain chain;
+  chain.add_twice(between);
+  chain.add(kWaits, chain.a, chain.b, chain.c);
+  return value_at(chain.c);
+}
+SCENARIO(trigger_after_wait) { EXPECT(read_kernel_before_last(kWaitsThenTriggers) == 5); }
+SCENARIO(trigger_by_ending) { EXPECT(read_kernel_before_last(kWaits) == 5); }
+SCENARIO(read_of_kernel_before_last) { read_kernel_before_last(kTriggersThenWaits); }
+
+SCENARIO(captured_without_wait) {
+  const EarlyChain chain;
+  cudaGraph_t graph = nullptr;
+  OK(cudaStreamBeginCapture(chain.stream, cudaStreamCaptureModeGlobal));
+  chain.add_twice(kNeverWaits);
+  OK(cudaStreamEndCapture(chain.stream, &graph));
+  cudaGraphExec_t executable = nullptr;
+  OK(cudaGraphInstantiate(&executable, graph));
+  OK(cudaGraphLaunch(executable, chain.stream));
+}
+
 int main(int argc, char** argv) { return run_scenario(argc, argv); }

@@ -1,6 +1,7 @@
-#include "sim/timing/steering.hpp"
+#include "sim/program/steering.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -53,8 +54,18 @@ class Slice {
     if (!is_constant(slot)) raise(slots_[&routine][slot], steers);
   }
 
+  /// For a guard that only decides whether these instructions compute their results.
+  void mark_choice(const Routine& routine, Slot guard, std::vector<const Instruction*> chosen) {
+    mark(routine, guard, Steers::Arithmetic);
+    choices_.push_back({&routine, guard, std::move(chosen)});
+  }
+
   void follow() {
     while (std::exchange(has_changed_, false)) {
+      for (const auto& [routine, guard, chosen] : choices_) {
+        for (const Instruction* each : chosen)
+          mark(*routine, guard, std::min(of_results(*routine, *each), Steers::Branch));
+      }
       for (const Routine& routine : kernel_.routines) {
         std::for_each(routine.code.rbegin(), routine.code.rend(),
                       [&](const Instruction& each) { pass_through(routine, each); });
@@ -72,6 +83,12 @@ class Slice {
   }
 
  private:
+  struct Choice {
+    const Routine* routine;
+    Slot guard;
+    std::vector<const Instruction*> chosen;
+  };
+
   void raise(Steers& level, Steers to) {
     has_changed_ |= to > level;
     level = std::max(level, to);
@@ -90,6 +107,7 @@ class Slice {
 
   const Kernel& kernel_;
   std::unordered_map<const Routine*, std::vector<Steers>> slots_;
+  std::vector<Choice> choices_;
   Steers shared_ = Steers::Nothing, local_ = Steers::Nothing;
   bool has_changed_ = false;
 };
@@ -113,6 +131,12 @@ bool draws_work_in(const Kernel& kernel, const Routine& routine, Loop loop) {
   });
 }
 
+/// Its inputs are coordinates, sizes or the target of a jump.
+bool is_aimed_by_inputs(const Instruction& instruction) {
+  constexpr std::array<std::string_view, 6> kOpcodes{"tex", "suld", "sust", "cp", "brx", "call"};
+  return std::ranges::count(kOpcodes, instruction.opcode) > 0;
+}
+
 bool starts_work(const Instruction& instruction) {
   if (instruction.opcode != "call" || !instruction.statement) return false;
   return std::ranges::any_of(instruction.statement->operands, [](const ptx::Operand& operand) {
@@ -132,12 +156,18 @@ Steering steering_of(const Kernel& kernel) {
       const Instruction& instruction = routine.code[index];
       const bool ends_loop = std::ranges::any_of(
           loops, [&](Loop loop) { return decides_rounds(routine, index, loop); });
-      slice.mark(routine, instruction.guard, ends_loop ? Steers::Work : Steers::Branch);
+      auto chosen = ends_loop || instruction.guard == kNoSlot ? std::nullopt
+                                                              : arithmetic_under(routine, index);
+      if (chosen) {
+        slice.mark_choice(routine, instruction.guard, std::move(*chosen));
+      } else {
+        slice.mark(routine, instruction.guard, ends_loop ? Steers::Work : Steers::Branch);
+      }
       slice.mark(routine, instruction.memory.base, Steers::Work);
       for (const Instruction& part : instruction.parts)
         slice.mark(routine, part.memory.base, Steers::Work);
-      for (const Slot coordinate : instruction.in) {
-        if (instruction.opcode == "tex") slice.mark(routine, coordinate, Steers::Work);
+      for (const Slot input : instruction.in) {
+        if (is_aimed_by_inputs(instruction)) slice.mark(routine, input, Steers::Work);
       }
       steering.launches_from_device |= starts_work(instruction);
     }

@@ -1,5 +1,5 @@
-// Which values decide what a kernel does, and not only what it computes. A time can be estimated
-// from wrong data as long as none of it is such a value.
+// Which values decide what a kernel does, and not only what it computes. A time can be estimated,
+// and addresses can be checked, on wrong data as long as none of it is such a value.
 #pragma once
 
 #include <unordered_map>
@@ -10,6 +10,7 @@ namespace sim {
 
 enum class Steers : u8 {
   Nothing,
+  Arithmetic,  ///< A branch that only chooses how to compute values which steer nothing more.
   Branch,
   Work,  ///< An address, or how often a loop runs.
 };
