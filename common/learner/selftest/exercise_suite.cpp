@@ -86,6 +86,42 @@ void compile(const Course& course, KnownAnswer& known) {
   known.answer = compile_answer(course, *known.exercise, file, options);
 }
 
+void judge_at_seed(const SuiteContext& context, const std::vector<KnownAnswer>& known_answers,
+                   bool is_simulated, std::uint64_t seed) {
+  const Course& course = context.course;
+  std::vector<Judging> judgings(known_answers.size(), {.seed = seed});
+  const auto test = [&](std::size_t i) {
+    const KnownAnswer& known = known_answers[i];
+    judgings[i].is_built = true;
+    judgings[i].all_sizes = is_simulated && known.expected.needs_all_sizes;
+    // As in grading, where the referee must never turn on a right answer.
+    judgings[i].is_refereed = is_solution(known) && is_published(course.root, *known.exercise);
+    context.tally.attempt(known.name, [&] {
+      const Result result = judge_fully(course, *known.exercise, *known.answer,
+                                        is_simulated ? Backend::sim : context.backend, judgings[i]);
+      if (context.times) context.times->add(known.name, result);
+      TestOutcome tested = compare(result, known.expected);
+      if (tested.status != Status::passed || !result.doubt_about_time) return tested;
+      return TestOutcome{Status::failed, *result.doubt_about_time};
+    });
+  };
+  if (is_simulated) return parallel_for(known_answers.size(), test);
+
+  // The simulator's part needs no GPU, so it comes first, on all cores.
+  parallel_for(known_answers.size(), [&](std::size_t i) {
+    if (rests_on_time(known_answers[i])) simulate_ahead(course, known_answers[i], judgings[i]);
+  });
+  // A few at once, which even a small GPU can hold, unless the verdict rests on a time.
+  constexpr std::size_t kSharers = 4;
+  const auto test_untimed = [&](std::size_t i) {
+    if (!rests_on_time(known_answers[i])) test(i);
+  };
+  parallel_for(known_answers.size(), test_untimed, kSharers);
+  for (std::size_t i = 0; i < known_answers.size(); ++i) {
+    if (rests_on_time(known_answers[i])) test(i);
+  }
+}
+
 }  // namespace
 
 void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
@@ -197,36 +233,9 @@ void test_verdicts(const SuiteContext& context) {
   if (is_simulated) show("  On the simulator, which measures no time.\n");
 
   build_tests(course, known_answers, is_simulated);
-  std::vector<Judging> judgings(known_answers.size());
-  const auto test = [&](std::size_t i) {
-    const KnownAnswer& known = known_answers[i];
-    judgings[i].is_built = true;
-    judgings[i].all_sizes = is_simulated && known.expected.needs_all_sizes;
-    // As in grading, where the referee must never turn on a right answer.
-    judgings[i].is_refereed = is_solution(known) && is_published(course.root, *known.exercise);
-    context.tally.attempt(known.name, [&] {
-      const Result result = judge_fully(course, *known.exercise, *known.answer,
-                                        is_simulated ? Backend::sim : context.backend, judgings[i]);
-      if (context.times) context.times->add(known.name, result);
-      TestOutcome tested = compare(result, known.expected);
-      if (tested.status != Status::passed || !result.doubt_about_time) return tested;
-      return TestOutcome{Status::failed, *result.doubt_about_time};
-    });
-  };
-  if (is_simulated) return parallel_for(known_answers.size(), test);
-
-  // The simulator's part needs no GPU, so it comes first, on all cores.
-  parallel_for(known_answers.size(), [&](std::size_t i) {
-    if (rests_on_time(known_answers[i])) simulate_ahead(course, known_answers[i], judgings[i]);
-  });
-  // A few at once, which even a small GPU can hold, unless the verdict rests on a time.
-  constexpr std::size_t kSharers = 4;
-  const auto test_untimed = [&](std::size_t i) {
-    if (!rests_on_time(known_answers[i])) test(i);
-  };
-  parallel_for(known_answers.size(), test_untimed, kSharers);
-  for (std::size_t i = 0; i < known_answers.size(); ++i) {
-    if (rests_on_time(known_answers[i])) test(i);
+  for (const std::uint64_t seed : context.seeds) {
+    show(fmt::format("  With seed {}.\n", seed));
+    judge_at_seed(context, known_answers, is_simulated, seed);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/gpu_probe.hpp"
+#include "judge/run/judge.hpp"
 #include "learner/commands/commands.hpp"
 #include "learner/selftest/suites.hpp"
 
@@ -43,12 +44,13 @@ struct Options {
   std::vector<std::string> only;
   bool full = false;
   bool survivors = false;
+  std::size_t fresh_seeds = 0;
   std::optional<Backend> backend;
   std::string times_file;
 };
 
 int run_suites(const Course& course, const Options& options) {
-  const auto& [ids, only, full, survivors, backend, times_file] = options;
+  const auto& [ids, only, full, survivors, fresh_seeds, backend, times_file] = options;
   const Style style = Style::for_descriptor(STDOUT_FILENO);
   const bool wants_mutants = only.empty() ? full : std::ranges::count(only, "mutants") > 0;
   if (survivors && !wants_mutants) throw CourseError("--survivors needs --only mutants.");
@@ -56,6 +58,11 @@ int run_suites(const Course& course, const Options& options) {
   Tally tally(style);
   SuiteContext context{course, select_exercises(course.root, ids), tally, backend,
                        wants_mutants ? of_all : MutantChoice::sample};
+  constexpr std::size_t kSeedsOfFullRun = 3;
+  if (fresh_seeds > 0 || full) {
+    context.seeds.resize(fresh_seeds > 0 ? fresh_seeds : kSeedsOfFullRun);
+    std::ranges::generate(context.seeds, fresh_seed);
+  }
   TimeLog times(times_file);
   if (!times_file.empty()) {
     if (backend == Backend::sim || probe_gpu(course))
@@ -101,6 +108,8 @@ int dispatch(const std::vector<std::string>& words) {
   command.add_flag("--full", options.full, "Add the slow suites");
   command.add_flag("--survivors", options.survivors,
                    "Judge only the mutants that are not yet settled");
+  command.add_option("--seeds", options.fresh_seeds, "Judge each answer at this many fresh seeds")
+      ->check(CLI::Range(1, 1000));
   command.add_option("--times", options.times_file, "Write the times of the verdicts to this file");
   command.add_option("--only", options.only, "Run only these suites")
       ->delimiter(',')

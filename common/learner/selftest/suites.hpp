@@ -13,6 +13,9 @@
 
 namespace kernelcraft {
 
+// Fixed, so that two runs on the same sources agree.
+inline constexpr std::uint64_t kSelftestSeed = 1;
+
 enum class MutantChoice {
   sample,     // a few from the whole course
   all,        // as many as each exercise gets
@@ -37,7 +40,8 @@ struct SuiteContext {
   bool takes_all_wrong_answers = true;  // or else two of each exercise
   // The answers for the verdicts, if they are being compiled already.
   std::shared_future<std::vector<KnownAnswer>> compiled{};
-  TimeLog* times = nullptr;  // for those that the verdicts measure
+  std::vector<std::uint64_t> seeds{kSelftestSeed};  // each verdict must hold at all of them
+  TimeLog* times = nullptr;                         // for those that the verdicts measure
 };
 
 // The unit tests, and the tests of the command line and the launcher.
