@@ -32,18 +32,22 @@ void simulate_ahead(const Course& course, const KnownAnswer& known, Judging& jud
   judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
 }
 
-// The first and the last, which is the newest.
-void keep_two_wrong_answers(std::vector<Expectation>& answers, const Exercise& exercise) {
-  const auto is_wrong = [&](const Expectation& each) {
-    return each.fails && each.source != exercise.starter();
-  };
-  const auto count = std::ranges::count_if(answers, is_wrong);
-  std::ptrdiff_t seen = 0;
+void keep_newest_wrong_answer(std::vector<Expectation>& answers, const Exercise& exercise) {
+  const fs::path newest = answers.back().source;
   std::erase_if(answers, [&](const Expectation& each) {
-    if (!is_wrong(each)) return false;
-    ++seen;
-    return seen > 1 && seen < count;
+    return each.fails && each.source != exercise.starter() && each.source != newest;
   });
+}
+
+// Most baselines are starters, which are among the known answers and need not be compiled again.
+// Empty if Meson has to build it.
+fs::path compiled_baseline(const std::vector<KnownAnswer>& known_answers,
+                           const Exercise& exercise) {
+  const auto found = std::ranges::find_if(known_answers, [&](const KnownAnswer& known) {
+    return known.exercise == &exercise && known.expected.source == exercise.baseline();
+  });
+  const bool is_usable = found != known_answers.end() && found->answer->can_run();
+  return is_usable ? found->answer->compilation.output() : fs::path();
 }
 
 bool is_any(const KnownAnswer&) { return true; }
@@ -69,7 +73,7 @@ std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
   for (const Exercise& exercise : context.exercises) {
     if (skips_for_lack_of_parts(context, exercise)) continue;
     std::vector<Expectation> answers = readable_expectations(context, exercise);
-    if (!context.takes_all_wrong_answers) keep_two_wrong_answers(answers, exercise);
+    if (!context.takes_all_wrong_answers) keep_newest_wrong_answer(answers, exercise);
     for (const Expectation& expected : answers) {
       KnownAnswer known{&exercise, expected, expected.source.lexically_relative(root)};
       if (is_wanted(known)) known_answers.push_back(std::move(known));
@@ -93,6 +97,8 @@ void judge_at_seed(const SuiteContext& context, const std::vector<KnownAnswer>& 
   const auto test = [&](std::size_t i) {
     const KnownAnswer& known = known_answers[i];
     judgings[i].is_built = true;
+    if (is_simulated)
+      judgings[i].baseline_module = compiled_baseline(known_answers, *known.exercise);
     judgings[i].all_sizes = is_simulated && known.expected.needs_all_sizes;
     // As in grading, where the referee must never turn on a right answer.
     judgings[i].is_refereed = is_solution(known) && is_published(course.root, *known.exercise);
@@ -132,7 +138,8 @@ void build_tests(const Course& course, const std::vector<KnownAnswer>& known_ans
     targets.insert(test_target(exercise));
     for (const std::string& each : stand_in_targets(exercise.libraries)) targets.insert(each);
     if (!exercise.is_timed) continue;
-    targets.insert(module_target(exercise, exercise.baseline()));
+    if (!is_simulated || compiled_baseline(known_answers, exercise).empty())
+      targets.insert(module_target(exercise, exercise.baseline()));
     if (!is_simulated && is_solution(known)) {
       targets.insert(module_target(exercise, known.expected.source));
     }

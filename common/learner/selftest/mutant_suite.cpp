@@ -18,7 +18,7 @@ namespace kernelcraft {
 namespace {
 
 constexpr std::size_t kMostPerExercise = 20;
-constexpr std::size_t kSampleSize = 12;
+constexpr std::size_t kSampleSize = 8;
 
 struct Trial {
   const Exercise* exercise;
