@@ -7,6 +7,7 @@
 #include "harness/fault.hpp"
 #include "harness/implementation.hpp"
 #include "harness/problem.hpp"
+#include "harness/simulator.hpp"
 
 namespace kernelcraft {
 
@@ -34,6 +35,9 @@ Fault call_renewed(Problem& problem);
 
 // The same after renew().
 Fault call_answer(Problem& problem);
+
+// Keeps the findings of the first call that has any: later calls would repeat them.
+void note_findings(const Problem& problem, SimReport report);
 
 // Keeps the counts of the answer's last call as the ones to show.
 void observe_last_call(const Problem& problem);

@@ -56,16 +56,18 @@ void kernelcraft_sim_end_call(void* stream);
  * host threads at any time. */
 void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes);
 
-/* For a process that makes one call and ends. Races are no longer looked for and nothing is
- * counted. A launch that would take the call past so many warp instructions runs a sample of its
- * blocks. `stop` must not return: it is called where the program would come to depend on the
- * others. */
-void kernelcraft_sim_ration(uint64_t steps, void (*stop)(void));
+/* For a process that makes one call and ends. Races are looked for only in the shared memory of
+ * each grid's first blocks, and nothing is counted. A launch that would take the call past so many
+ * warp instructions runs a sample of its blocks. `stop` must not return: it is called, with the
+ * report so far, where the program would come to depend on the others. */
+void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report));
 
 /* What such a call has done to a described buffer. */
 typedef struct {
-  int ran_whole;            /* No block was left out. */
-  int is_final;             /* What was written is what the whole call would have left there. */
+  int ran_whole;        /* No block was left out. */
+  int is_final;         /* What was written is what the whole call would have left there. */
+  int has_wrong_values; /* A kernel has computed with what left-out blocks should have written. */
+  int shows_coverage;   /* Where it was written stands for the whole call, whatever the values. */
   uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
   int ends_with_last_block; /* No block wrote further on than the last of its grid. */
   size_t range_count;

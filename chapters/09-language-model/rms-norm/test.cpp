@@ -70,7 +70,6 @@ struct Norm : Problem {
   }
 
   Work work() const override { return Work::bytes(4 * x.bytes() + weight.bytes()); }
-  std::uint64_t simulated_steps() const override { return 2'000'000; }
 };
 
 // Rows take turns at these magnitudes. Each has an outlier with a good part of its squares.

@@ -128,7 +128,6 @@ struct Rope : Problem {
   }
 
   Work work() const override { return Work::bytes(2 * qkv.bytes()); }
-  std::uint64_t simulated_steps() const override { return 2'000'000; }
 };
 
 using Continued = Rope<UsedCache>;

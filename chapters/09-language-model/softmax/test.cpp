@@ -102,7 +102,6 @@ struct Softmax : Problem {
   }
 
   Work work() const override { return Work::bytes(x.bytes() + y.bytes()); }
-  std::uint64_t simulated_steps() const override { return 2'000'000; }
 };
 
 struct Patterned : Softmax<Bf16Computed> {

@@ -49,6 +49,9 @@ class Buffer {
   // Whether the simulator left out blocks, and nothing that the others wrote here can be trusted.
   bool is_unknown() const { return known_ && known_->empty(); }
 
+  // Whether a large part of it was missed by every block of the sample.
+  bool has_gap() const { return missed_.has_value(); }
+
   // Whether the last block of the sample stopped short of the end. Only a whole run can tell if
   // another block would have written the rest.
   bool looks_short() const { return looks_short_; }

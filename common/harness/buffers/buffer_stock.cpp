@@ -88,7 +88,7 @@ void Buffer::take_stock() {
   const kernelcraft_sim_writes writes = writes_to(payload());
   if (is_read_only_ || bytes() == 0 || (writes.ran_whole != 0 && !is_sparse())) return;
   std::vector<Stretch>& known = known_.emplace();
-  if (writes.is_final == 0) return;
+  if (writes.is_final == 0 && (writes.shows_coverage == 0 || !is_sparse())) return;
 
   std::vector<Stretch> gaps;
   std::size_t reached = 0;
@@ -98,7 +98,7 @@ void Buffer::take_stock() {
     const std::size_t touched = writes.ranges[2 * i] / element_bytes_;
     if (reached < touched) gaps.push_back({reached, touched});
     reached = (writes.ranges[2 * i + 1] + element_bytes_ - 1) / element_bytes_;
-    if (whole.begin < whole.end) known.push_back(whole);
+    if (whole.begin < whole.end && writes.is_final != 0) known.push_back(whole);
   }
   const std::size_t count = shape_.elements_with_padding();
   if (reached < count) gaps.push_back({reached, count});
@@ -109,13 +109,15 @@ void Buffer::take_stock() {
     return;
   }
   is_sampled_ = writes.ran_whole == 0;
-  looks_short_ = is_sampled_ && writes.ends_with_last_block != 0 &&
+  looks_short_ = is_sampled_ && writes.is_final != 0 && writes.ends_with_last_block != 0 &&
                  reached < count - (shape_.pitch - shape_.cols);
   if (is_sampled_ && !gaps.empty()) {
     const Stretch widest = std::ranges::max(gaps, {}, &Stretch::size);
     gaps.clear();
-    if (writes.sampled_blocks >= kBlocksToTellAGap &&
-        static_cast<double>(widest.size()) >= kTellingGap * static_cast<double>(count)) {
+    const bool is_telling =
+        writes.sampled_blocks >= kBlocksToTellAGap &&
+        static_cast<double>(widest.size()) >= kTellingGap * static_cast<double>(count);
+    if (is_telling || writes.range_count == 0) {
       missed_ = widest;
       gaps.push_back({widest.begin + widest.size() / 2, widest.end});
     } else if (looks_short_ && has_a_stretch_for_each_block(writes)) {
@@ -163,8 +165,7 @@ std::string Buffer::remark_on_sample() const {
   if (!is_sampled_) return "\nAt this size, only parts of the output are compared.";
   return fmt::format("\n{} {}", kSampleRemark,
                      missed_ ? none_of_them("writes", *missed_)
-                             : "It does not look for races here, so also look for a barrier that "
-                               "is missing between two turns of a loop.");
+                             : "It does not look for races in global memory here.");
 }
 
 }  // namespace kernelcraft

@@ -25,22 +25,9 @@ namespace kernelcraft {
 
 namespace {
 
-// Keeps the findings of the first call that has any: later calls would repeat them.
 void note_simulation(const Problem& problem) {
-  constexpr std::size_t kMostFindings = 3;
-  Session& seen = session();
-  seen.last_call = take_sim_report();
-  std::vector<std::string> findings = seen.last_call.findings;
-  findings.resize(std::min(findings.size(), kMostFindings));
-  if (!findings.empty()) seen.send({Event::Type::faulted});
-  if (!seen.sim_findings && !findings.empty()) {
-    seen.sim_findings = fmt::format("With {}:\n{}", problem.shape(), join(findings, "\n\n"));
-  }
-  if (!seen.sim_notes && !seen.last_call.notes.empty())
-    seen.sim_notes = join(seen.last_call.notes, "\n");
-  const std::vector<std::string>& limits = seen.last_call.unsupported;
-  if (!seen.sim_limit && !limits.empty()) seen.sim_limit = limits.front();
-
+  const Session& seen = session();
+  note_findings(problem, take_sim_report());
   // Unless a check counts one, the call that does the most shows best what the answer is like.
   if (!seen.plan.observes || seen.observed_a_counted_call) return;
   if (seen.last_call.total().instructions > total_of(seen.observed.lines).instructions) {
@@ -74,6 +61,22 @@ std::string with_known_cause(std::string fault) {
 }
 
 }  // namespace
+
+void note_findings(const Problem& problem, SimReport report) {
+  constexpr std::size_t kMostFindings = 3;
+  Session& seen = session();
+  seen.last_call = std::move(report);
+  std::vector<std::string> findings = seen.last_call.findings;
+  findings.resize(std::min(findings.size(), kMostFindings));
+  if (!findings.empty()) seen.send({Event::Type::faulted});
+  if (!seen.sim_findings && !findings.empty()) {
+    seen.sim_findings = fmt::format("With {}:\n{}", problem.shape(), join(findings, "\n\n"));
+  }
+  if (!seen.sim_notes && !seen.last_call.notes.empty())
+    seen.sim_notes = join(seen.last_call.notes, "\n");
+  const std::vector<std::string>& limits = seen.last_call.unsupported;
+  if (!seen.sim_limit && !limits.empty()) seen.sim_limit = limits.front();
+}
 
 void observe_last_call(const Problem& problem) {
   session().observed.problem = problem.shape();

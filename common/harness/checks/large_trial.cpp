@@ -46,12 +46,14 @@ struct Testimony {
   bool device_lost;
   bool has_handshakes;
   bool looks_short;
+  bool ran_whole;
   SharedFault fault;
   SharedFault course_error;
   std::array<SharedFault, kKeptFaults.size()> kept;
 };
 
 Testimony* testimony = nullptr;
+const Problem* tried_problem = nullptr;
 
 [[noreturn]] void end_copy() {
   const Session& seen = session();
@@ -64,8 +66,9 @@ Testimony* testimony = nullptr;
 }
 
 // The simulator cannot go on without the blocks that it left out. All that can be wrong by now is
-// a launch that was refused.
-[[noreturn]] void stop_early() {
+// what it has found, and a launch that was refused.
+[[noreturn]] void stop_early(const char* report) {
+  note_findings(*tried_problem, parse_sim_report(report));
   if (const cudaError_t error = cudaPeekAtLastError(); error != cudaSuccess) {
     testimony->fault.set(explain_answer_error(error));
     session().send({Event::Type::faulted});
@@ -79,6 +82,7 @@ Testimony* testimony = nullptr;
   try {
     set_schedule(schedule);
     renew(problem);
+    tried_problem = &problem;
     ration_steps(steps, stop_early);
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
@@ -89,7 +93,14 @@ Testimony* testimony = nullptr;
     }
     if (fault) session().send({Event::Type::faulted});
     testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
-    testimony->fault.set(fault ? fault : inspect_answer(problem));
+    if (!fault) {
+      const kernelcraft_sim_writes call = writes_to(nullptr);
+      testimony->ran_whole = call.ran_whole != 0;
+      // With wrong values, all that can be judged is a part of an output that nobody wrote.
+      if (call.has_wrong_values == 0 || std::ranges::any_of(problem.buffers(), &Buffer::has_gap))
+        fault = inspect_answer(problem);
+    }
+    testimony->fault.set(fault);
   } catch (const std::exception& error) {
     testimony->course_error.set(error.what());
   }
@@ -123,6 +134,7 @@ Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
   for (std::size_t i = 0; i < kKeptFaults.size(); ++i)
     seen.*kKeptFaults.at(i) = testimony->kept.at(i).get();
   seen.device_lost = testimony->device_lost;
+  seen.ran_in_part |= !testimony->ran_whole;
   seen.draw_key();  // the copy has used it
   return testimony->fault.get();
 }

@@ -105,6 +105,9 @@ void run_as_check(const TestCase& test_case, Check& check) {
     begin_exhibits(test_case.name, is_refereed(test_case));
     return test_case.is_large || estimates ? run_large_case(test_case) : run_case(test_case);
   });
+  if (std::exchange(seen.ran_in_part, false) && check.status == Status::passed)
+    check.message =
+        "At the largest sizes, only a part of the work was simulated. A GPU does it all.";
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
   check.counts = std::exchange(seen.counted, std::nullopt);

@@ -51,7 +51,7 @@ void end_call_in(cudaStream_t stream) {
   if (is_simulated()) HOOK(kernelcraft_sim_end_call)(stream);
 }
 
-void ration_steps(std::uint64_t steps, void (*stop)()) {
+void ration_steps(std::uint64_t steps, void (*stop)(const char* report)) {
   if (is_simulated()) HOOK(kernelcraft_sim_ration)(steps, stop);
 }
 

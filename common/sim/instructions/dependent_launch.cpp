@@ -12,6 +12,7 @@ void launch_dependents(Warp& warp, const Instruction&, LaneMask) {
 }
 
 void wait_for_primary(Warp& warp, const Instruction&, LaneMask lanes) {
+  warp.block.has_awaited_primary = true;
   Task& task = warp.block.grid.task;
   if (!task.primary) return;
   warp.device.observers.tell(&Observer::awaited, warp, lanes, task.known);

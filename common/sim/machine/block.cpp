@@ -46,7 +46,7 @@ void Block::start(Dim3 at) {
   last_child.reset();
   stored_undefined.clear();
   mbarriers.clear();
-  lets_dependents_start = false;
+  lets_dependents_start = has_awaited_primary = false;
   unawaited_copies = cluster_phases_seen = barriers_passed = 0;
   live_threads_ = thread_count;
   for (Barrier& barrier : used_barriers_) {

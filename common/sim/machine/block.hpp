@@ -65,6 +65,7 @@ class Block {
   std::shared_ptr<Task> last_child;         ///< In the block's default stream.
   std::map<u64, MbarrierRecord> mbarriers;  ///< By address.
   bool lets_dependents_start = false;       ///< By griddepcontrol.launch_dependents, in any thread.
+  bool has_awaited_primary = false;         ///< Likewise by griddepcontrol.wait.
   u32 unawaited_copies = 0;
   u32 cluster_phases_seen = 0;  ///< Of the cluster's barrier, by any thread of the block.
 

@@ -18,6 +18,8 @@ class Grid {
 
   /// Runs until all blocks have finished, which gives true, or until one of them has to wait.
   bool run();
+  bool is_sampled() const { return admission_.is_sampling(); }
+  u64 finished_clusters() const { return finished_; }
   /// Throws KernelAborted if threads wait for their warpgroup. Call it when all others poll in
   /// vain.
   void fail_if_warpgroup_is_stuck() const;

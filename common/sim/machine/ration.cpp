@@ -11,8 +11,7 @@ namespace {
 
 constexpr u64 kClustersForEstimate = 8;
 constexpr u64 kStepsForEstimate = 100'000;
-constexpr u64 kMostInSample = 128;
-constexpr u64 kMostForAddresses = 8;
+constexpr u64 kMostInSample = 144;  // So that half of it is still enough to tell a gap.
 constexpr u64 kStepsOfSample = 1'500'000;
 
 }  // namespace
@@ -49,7 +48,7 @@ bool Admission::note_finished() {
   if (fits && !ration.has_wrong_values) return false;
 
   is_sampling_ = true;
-  draw_sample(steps_of_cluster, ration.has_wrong_values ? kMostForAddresses : kMostInSample);
+  draw_sample(steps_of_cluster);
   const Kernel& kernel = *grid_.launch.kernel;
   if (ration.sampled_grids++ == 0) ration.sampled_task = grid_.task.serial;
   ration.sample_is_final = ration.sampled_grids == 1 &&
@@ -58,10 +57,10 @@ bool Admission::note_finished() {
 }
 
 /// The last cluster, which has the highest indices, and one at random from each equal stretch.
-void Admission::draw_sample(u64 steps_of_cluster, u64 most) {
+void Admission::draw_sample(u64 steps_of_cluster) {
   const u64 rest = clusters_ - next_;
   if (rest == 0) return;
-  const u64 count = std::min({most, rest - 1, kStepsOfSample / steps_of_cluster});
+  const u64 count = std::min({kMostInSample, rest - 1, kStepsOfSample / steps_of_cluster});
   for (u64 index = 0; index < count; ++index) {
     const u64 stretch = (rest - 1) / count;
     const u128 fraction = grid_.device.random.below(~u32{0});

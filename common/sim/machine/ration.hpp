@@ -6,6 +6,7 @@
 // while no address and no branch depends on that, and only bad addresses count from then on.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "ptx/basics.hpp"
@@ -15,11 +16,11 @@ namespace sim {
 class Grid;
 
 struct Ration {
-  /// Ends the process. What has run so far was faultless, and the rest cannot be known.
+  /// Ends the process. The findings so far hold, and the rest cannot be known.
   [[noreturn]] void give_up() const;
 
   u64 last_step = 0;  ///< Of Device::steps.
-  void (*stop)() = nullptr;
+  std::function<void()> stop;
   bool samples = true;  ///< Otherwise the run simply ends at the limit.
   /// The call has written more pages than the host can spare. From then on stores to a test's
   /// buffers are checked and dropped, which still lets a long loop reach its end.
@@ -38,6 +39,7 @@ class Admission {
 
   /// False once there are no more.
   bool take(u64& number);
+  bool is_sampling() const { return is_sampling_; }
   u64 left() const { return is_sampling_ ? sample_.size() : clusters_ - next_; }
 
   /// After a sampled grid the run may end at any load, so its highest indices go first.
@@ -48,7 +50,7 @@ class Admission {
   bool note_finished();
 
  private:
-  void draw_sample(u64 steps_of_cluster, u64 most);
+  void draw_sample(u64 steps_of_cluster);
 
   Grid& grid_;
   const u64 clusters_;

@@ -69,8 +69,9 @@ void Task::follow(const Task& earlier) {
 void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& after) {
   ++unfinished_;
   constexpr int kFirstWithEarlyStart = 90;
-  if (task->launch.may_start_early && device_.model.capability >= kFirstWithEarlyStart &&
-      !device_.checks_only_bounds && after.front() && after.front()->launch.kernel) {
+  task->launch.may_start_early &= device_.model.capability >= kFirstWithEarlyStart;
+  if (task->launch.may_start_early && !device_.checks_only_bounds && after.front() &&
+      after.front()->launch.kernel) {
     task->primary = after.front()->serial;
     task->known_before_wait = task->known;
   }

@@ -88,12 +88,12 @@ std::string cure_for_short_write(Device& device, const Launch& launch) {
     if (write.bytes == 0 || !launch.is_given(region)) return;
     const u8* const start = region.state.data() + write.offset;
     if (!std::memchr(start + write.bytes, 0, write.whole - write.bytes)) return;
-    cure =
-        text("A ", write.is_fill ? "fill" : "copy", " covered only the first ", write.bytes,
-             " of the ", write.whole, " bytes of ", region.describe(), ". Its size is in bytes: ",
-             write.bytes == sizeof(void*) && write.whole > 8 * write.bytes
-                 ? "sizeof of a pointer gives 8, whatever it points to."
-                 : "multiply the number of elements by the size of one.");
+    cure = text("A ", write.is_fill ? "fill" : "copy", " covered only the first ", write.bytes,
+                " of the ", write.whole, " bytes of ", region.describe(),
+                ". If it was meant to cover more, remember that its size is in bytes: ",
+                write.bytes == sizeof(void*) && write.whole > 8 * write.bytes
+                    ? "sizeof of a pointer gives 8, whatever it points to."
+                    : "multiply the number of elements by the size of one.");
   });
   return cure;
 }

@@ -1,5 +1,6 @@
 #include "sim/observers/race_checker.hpp"
 
+#include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
 #include "sim/machine/worker.hpp"
 #include "sim/observers/proxy_fences.hpp"
@@ -7,6 +8,15 @@
 #include "sim/observers/transfer_races.hpp"
 
 namespace sim {
+namespace {
+
+// A large problem is the first to take a block round its loop over tiles or rows, and any block
+// shows a barrier that is missing there. The history of its global memory would be too large.
+constexpr u64 kClustersOfLargeProblem = 4;
+
+bool is_large_problem(const Device& device) { return device.ration && device.ration->samples; }
+
+}  // namespace
 
 void RaceChecker::join(Worker& worker) {
   worker.adopt(std::make_unique<RaceChecker>(worker.device));
@@ -15,15 +25,17 @@ void RaceChecker::join(Worker& worker) {
 void RaceChecker::accessed(const Request& request, const Effect& effect) {
   // A worker's claims vouch for the rest.
   if (device_.worker && request.space != Space::Shared) return;
+  const bool is_large = is_large_problem(device_);
+  if (is_large && request.warp.block.grid.finished_clusters() >= kClustersOfLargeProblem) return;
   // No kernel writes constant memory, but a copy in another stream may.
-  if (request.space == Space::Constant) return check_races(ordering_, request, effect);
+  if (request.space == Space::Constant && !is_large) return check_races(ordering_, request, effect);
   if (request.space != Space::Shared && request.space != Space::Global) return;
   const u16 flags = request.instruction.memory.flags;
   const bool strong = (flags & kStrong) != 0, writes = (flags & kWrites) != 0;
   const bool observes =
       strong && (!writes || (flags & kAtomicUpdate)) && !(flags & (kResultUnused | kDataRead));
   if (observes) ordering_.read_releases(request, effect.took_lock);
-  check_races(ordering_, request, effect);
+  if (!is_large || request.space == Space::Shared) check_races(ordering_, request, effect);
   if (strong && writes) ordering_.release(request);
   // The lanes of one atomic come one after another, so each may see what the others have released.
   if (observes && writes && !std::has_single_bit(request.lanes)) {
@@ -39,7 +51,9 @@ void RaceChecker::block_met(Block& block) {
   ordering_.meet(block);
 }
 
-void RaceChecker::transferring(const Transfer& transfer) { check_transfer(device_, transfer); }
+void RaceChecker::transferring(const Transfer& transfer) {
+  if (!is_large_problem(device_)) check_transfer(device_, transfer);
+}
 
 void RaceChecker::fenced(Warp& warp, LaneMask lanes, Fence fence) {
   ordering_.fence(warp, lanes, fence);

@@ -175,7 +175,7 @@ class RaceCheck : Recorder {
 
   [[gnu::noinline]] void check_order(const AccessRecord& record, int lane, u64 cell) const {
     if (ordering_.happens_before(record, request_, lane) || has_seen(record, lane, cell)) return;
-    if (is_library_working_in_place(record)) return;
+    if (is_library_working_in_place(record) || is_library_starting_early(record)) return;
     if ((record.flags & mine_.flags & kNoted) &&
         warp_.device.timeline.notes.order_is_immaterial(record.site, mine_.site)) {
       return;
@@ -195,6 +195,14 @@ class RaceCheck : Recorder {
     return (record.flags & flags_ & kInLibrary) && !(record.flags & kWrites) && !shared_ &&
            kernel.waits_in_library && !kernel.communicates_itself && !grid.launch.cooperative &&
            warp_.device.timeline.grid_of(record.thread) == grid.id;
+  }
+
+  /// CUB's merge sort reads before its wait where the kernel before it never lets it start early.
+  /// NVIDIA can promise itself that those writes are visible.
+  bool is_library_starting_early(const AccessRecord& record) const {
+    const Task& task = warp_.block.grid.task;
+    return (flags_ & kInLibrary) && task.primary &&
+           warp_.device.timeline.covers(task.known, record);
   }
 
   /// All threads agree on the order of the strong writes to one word. So a thread that has looked

@@ -20,6 +20,7 @@ constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of 
 SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
   Writes& writes = writes_[&region];
   if (writes.first_task == 0) writes.first_task = task.serial;
+  writes.has_several_tasks |= writes.first_task != task.serial;
   return writes;
 }
 
@@ -29,6 +30,11 @@ void SampleLog::add(Writes& writes, Range range) {
   } else {
     writes.ranges.push_back(range);
   }
+}
+
+void SampleLog::block_started(Block& block) {
+  const Kernel& kernel = *block.grid.launch.kernel;
+  are_blocks_independent_ &= kernel.communication == Communication::None && !kernel.calls_runtime;
 }
 
 void SampleLog::accessed(const Request& request, const Effect&) {
@@ -60,7 +66,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   Writes& writes = note(region, block.grid.task);
   writes.has_atomics |= (access.flags & kAtomicUpdate) != 0;
   // Blocks that wait take turns, so only a serial number above all before it is a new block.
-  if (ration.sampled_grids > 0 && !follows_sample && block.serial > writes.last_block) {
+  if (block.grid.is_sampled() && block.serial > writes.last_block) {
     writes.last_block = block.serial;
     ++writes.blocks;
   }
@@ -127,8 +133,8 @@ void SampleLog::transferring(const Transfer& transfer) {
 }
 
 void SampleLog::close() {
-  if (device_.ration && (device_.ration->drops_stores || device_.ration->has_wrong_values))
-    device_.ration->give_up();
+  if (device_.ration && device_.ration->drops_stores) device_.ration->give_up();
+  device_.report.before_finding = nullptr;
   if (device_.ration) spent_ = *std::exchange(device_.ration, std::nullopt);
   device_.observers.detach(*this);
 }
@@ -146,10 +152,14 @@ const SampleLog::Writes& SampleLog::writes_to(const Region& region) {
   return writes;
 }
 
+bool SampleLog::shows_coverage(const Region& region) {
+  return are_blocks_independent_ && !writes_[&region].has_several_tasks;
+}
+
 bool SampleLog::is_final(const Region& region) {
   const Writes& writes = writes_[&region];
-  return ran_whole() || (spent_.sample_is_final && writes.first_task == spent_.sampled_task &&
-                         !writes.has_atomics);
+  return ran_whole() || (spent_.sample_is_final && !spent_.has_wrong_values &&
+                         writes.first_task == spent_.sampled_task && !writes.has_atomics);
 }
 
 }  // namespace sim

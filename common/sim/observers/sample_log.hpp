@@ -19,7 +19,8 @@ class SampleLog : public Observer {
   struct Writes {
     std::vector<Range> ranges;
     u64 first_task = 0;  ///< By serial number.
-    u64 blocks = 0;      ///< Of the random sample, that wrote here.
+    bool has_several_tasks = false;
+    u64 blocks = 0;  ///< Of the random sample, that wrote here.
     u32 last_block = 0;
     bool has_atomics = false;
     u64 end = 0;  ///< Of the highest bytes that were written.
@@ -36,6 +37,7 @@ class SampleLog : public Observer {
 
   explicit SampleLog(Device& device) : device_(device) {}
 
+  void block_started(Block& block) override;
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
 
@@ -46,6 +48,11 @@ class SampleLog : public Observer {
   const Writes& writes_to(const Region& region);
   /// Whether what has been written there is what the whole run would have left.
   bool is_final(const Region& region);
+
+  /// Whether the places that were written there stand for those of the whole run, whatever the
+  /// values.
+  bool shows_coverage(const Region& region);
+  bool has_wrong_values() const { return spent_.has_wrong_values; }
 
   /// Of an input. It has no blocks unless they stand for all that the whole run would read.
   Reads reads_of(const Region& region);
@@ -62,6 +69,7 @@ class SampleLog : public Observer {
   std::unordered_map<const Kernel*, Steering> steerings_;
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   u64 last_page_ = 0;
+  bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
   Ration spent_;
 };
 

@@ -10,7 +10,8 @@
 namespace sim {
 
 void StreamChecker::begin(const Task& start) {
-  nodes_[start.serial].follows_caller = true;
+  start_ = start.serial;
+  nodes_[start_].follows_caller = true;
   is_in_call_ = true;
   host_follows_caller_ = false;
 }
@@ -29,6 +30,7 @@ void StreamChecker::queued(const Task& task, const std::vector<TaskPtr>& after) 
     node.after.push_back(found->first);
     node.follows_caller |= found->second.follows_caller;
   }
+  node.comes_first = !host_follows_caller_ && !node.after.empty() && node.after.front() == start_;
   nodes_[task.serial] = std::move(node);
 }
 
@@ -37,6 +39,16 @@ void StreamChecker::host_waited_for(const Task& task) {
   if (!is_in_call_ || found == nodes_.end()) return;
   host_follows_caller_ |= found->second.follows_caller;
   mark_preceding(task.serial);
+}
+
+void StreamChecker::block_ended(Block& block) {
+  const Task& task = block.grid.task;
+  if (!task.launch.may_start_early) return;
+  const auto found = nodes_.find(task.serial);
+  if (found == nodes_.end()) return;
+  Node& node = found->second;
+  node.overlaps_caller = node.comes_first;
+  node.awaits_caller |= block.has_awaited_primary;
 }
 
 void StreamChecker::mark_preceding(u64 serial) {
@@ -72,6 +84,15 @@ void StreamChecker::transferring(const Transfer& transfer) {
 
 void StreamChecker::conclude() {
   for (const auto& [serial, node] : std::exchange(nodes_, {})) {
+    if (node.use && node.overlaps_caller && !node.awaits_caller) {
+      device_.report.add({FindingKind::WrongStream,
+                          text(node.use->what,
+                               ". Its programmatic dependent launch lets it start before the "
+                               "caller's last kernel has ended, and it never waits for that."),
+                          node.use->where,
+                          {},
+                          "Call cudaGridDependencySynchronize() before this access."});
+    }
     if (!node.use || (node.follows_caller && node.precedes_caller)) continue;
     device_.report.add(
         {FindingKind::WrongStream,

@@ -23,6 +23,7 @@ class StreamChecker : public Observer {
 
   void queued(const Task& task, const std::vector<TaskPtr>& after) override;
   void host_waited_for(const Task& task) override;
+  void block_ended(Block& block) override;
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
 
@@ -35,6 +36,9 @@ class StreamChecker : public Observer {
     std::vector<u64> after;
     bool follows_caller = false, precedes_caller = false;
     std::optional<Use> use = {};
+    /// It is a kernel that may start before the caller's last one has ended.
+    bool overlaps_caller = false, awaits_caller = false;
+    bool comes_first = false;  ///< In the caller's stream, and the host has not waited for that.
   };
 
   /// The host's task that this one belongs to, unless a use of it is known already.
@@ -43,6 +47,7 @@ class StreamChecker : public Observer {
 
   Device& device_;
   std::map<u64, Node> nodes_;  ///< By the serial numbers of tasks.
+  u64 start_ = 0;
   bool is_in_call_ = false;
   bool host_follows_caller_ = false;
 };

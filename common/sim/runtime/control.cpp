@@ -110,13 +110,13 @@ void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes) {
   api([&](Runtime& runtime) { runtime.page_watch.set_contended(address_of(pointer), bytes); });
 }
 
-void kernelcraft_sim_ration(uint64_t steps, void (*stop)()) {
+void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report)) {
   api([&](Runtime& runtime) {
     runtime.finish(nullptr);
     Device& device = runtime.device;
-    device.ration = Ration{.last_step = device.steps + steps, .stop = stop};
+    device.ration = Ration{.last_step = device.steps + steps,
+                           .stop = [&device, stop] { stop(device.report.json().c_str()); }};
     device.model.runs_whole_grids = false;
-    device.observers.detach(runtime.race_checker);
     device.observers.detach(runtime.work_counter);
     device.observers.attach(runtime.sample_log);
   });
@@ -129,6 +129,7 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   api_despite_fault([&](Runtime& runtime) {
     runtime.sample_log.close();
     result.ran_whole = runtime.sample_log.ran_whole();
+    result.has_wrong_values = runtime.sample_log.has_wrong_values();
     const Region* region = runtime.device.memory.find(address_of(pointer));
     if (!region || !region->buffer) return;
     const SampleLog::Writes& writes = runtime.sample_log.writes_to(*region);
@@ -136,6 +137,7 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
       ranges.insert(ranges.end(), {begin - region->buffer->offset, end - region->buffer->offset});
     }
     result.is_final = runtime.sample_log.is_final(*region);
+    result.shows_coverage = runtime.sample_log.shows_coverage(*region);
     result.ends_with_last_block = writes.ends_with_last_block;
     result.sampled_blocks = writes.blocks;
   });
