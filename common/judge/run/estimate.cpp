@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/terminal.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
@@ -63,7 +64,7 @@ TimeEstimate time_of_own(const Course& course, const Exercise& exercise, const f
                                course.build_dir / "common/sim/libcuda.so.1"}) {
     made_from += fmt::format(" {}", fs::last_write_time(file).time_since_epoch().count());
   }
-  const std::string token = fmt::format("{:x} ", std::hash<std::string>()(made_from));
+  const std::string token = fmt::format("{:x} ", stable_hash(made_from));
   const fs::path kept =
       course.build_dir / "estimates" /
       fmt::format("{}.{}.{}", module.stem().string(), model_name_for(model.name), steps);

@@ -1,5 +1,7 @@
 #include "sim/runtime/graph_launch.hpp"
 
+#include <algorithm>
+
 #include "sim/runtime/runtime.hpp"
 
 namespace sim {
@@ -17,9 +19,10 @@ class GraphLaunch {
     std::vector<TaskPtr> tasks(graph.nodes.size());
     for (const u32 index : graph.order()) {
       const Graph::Node& node = graph.nodes[index];
-      std::vector<TaskPtr> after;
-      for (const u32 earlier : node.after) after.push_back(tasks[earlier]);
-      after.push_back(start);
+      // The start comes last, because a kernel that starts early overlaps the first.
+      std::vector<TaskPtr> after(node.after.size() + 1, start);
+      std::ranges::transform(node.after, after.begin(),
+                             [&](u32 earlier) { return tasks[earlier]; });
       tasks[index] = node.is_enabled ? submit(node.step, after) : submit(Work{}, after);
     }
     tasks.push_back(start);
