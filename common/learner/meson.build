@@ -70,6 +70,7 @@ selftest_library = static_library(
   'selftest/mutants.cpp',
   'selftest/ordering_operators.cpp',
   'selftest/program_suite.cpp',
+  'selftest/resized.cpp',
   'selftest/slow_suites.cpp',
   'selftest/tally.cpp',
   'selftest/time_log.cpp',

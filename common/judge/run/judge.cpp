@@ -109,7 +109,8 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
   if (judging.backend == Backend::sim) return course.run_stage(command, Stage::sim);
   const auto start = [&] { return course.run_stage(command, Stage::gpu); };
   // A confinement chooses the GPU, and so takes the turn. Nobody should wait for a debugger.
-  if (course.confinement || judging.purpose == Purpose::debug) return start();
+  if (judging.has_gpu_turn || course.confinement || judging.purpose == Purpose::debug)
+    return start();
   return in_gpu_turn(course, command, start);
 }
 

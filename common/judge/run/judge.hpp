@@ -38,6 +38,7 @@ struct Judging {
   std::string only_size{};                    // of that case
   bool is_refereed = false;                   // see harness/checks/exhibits.hpp
   bool is_built = false;                      // the caller has built all that the test needs
+  bool has_gpu_turn = false;                  // the caller has waited for it: see gpu_turn.hpp
   std::optional<CalibratedSpeedups> gates{};  // instead of timing the solutions beside the answer
   std::optional<Result> simulated{};          // the simulator's verdict, if it is known already
   std::function<void(const Check&)> on_check{};  // told of each that the test finishes on a device

@@ -113,8 +113,10 @@ class Comparison {
 
 void compare_all(const SuiteContext& context, const fs::path& times_file, const GpuModel& model) {
   const std::map<std::string, Measured> times = read_times(times_file);
+  SuiteContext with_resized = context;
+  with_resized.takes_resized_answers = true;
   const std::vector<KnownAnswer> known_answers = compile_known_answers(
-      context, [&](const KnownAnswer& known) { return times.contains(known.name); });
+      with_resized, [&](const KnownAnswer& known) { return times.contains(known.name); });
   build_tests(context.course, known_answers, false);
   Comparison comparison(context, model);
   // The answers of one exercise go in turn, since the first finds the baseline's time for all.

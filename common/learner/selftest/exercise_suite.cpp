@@ -13,8 +13,10 @@
 #include "judge/compile/ninja.hpp"
 #include "judge/run/backends.hpp"
 #include "judge/run/gpu_probe.hpp"
+#include "judge/run/gpu_turn.hpp"
 #include "judge/run/simulator.hpp"
 #include "learner/selftest/mistakes.hpp"
+#include "learner/selftest/resized.hpp"
 #include "learner/selftest/suites.hpp"
 
 namespace kernelcraft {
@@ -33,6 +35,7 @@ void simulate_ahead(const Course& course, const KnownAnswer& known, Judging& jud
 }
 
 void keep_newest_wrong_answer(std::vector<Expectation>& answers, const Exercise& exercise) {
+  if (answers.empty()) return;
   const fs::path newest = answers.back().source;
   std::erase_if(answers, [&](const Expectation& each) {
     return each.fails && each.source != exercise.starter() && each.source != newest;
@@ -74,6 +77,8 @@ std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
     if (skips_for_lack_of_parts(context, exercise)) continue;
     std::vector<Expectation> answers = readable_expectations(context, exercise);
     if (!context.takes_all_wrong_answers) keep_newest_wrong_answer(answers, exercise);
+    if (context.takes_resized_answers)
+      std::ranges::move(resized_answers(root, exercise), std::back_inserter(answers));
     for (const Expectation& expected : answers) {
       KnownAnswer known{&exercise, expected, expected.source.lexically_relative(root)};
       if (is_wanted(known)) known_answers.push_back(std::move(known));
@@ -90,42 +95,69 @@ void compile(const Course& course, KnownAnswer& known) {
   known.answer = compile_answer(course, *known.exercise, file, options);
 }
 
-void judge_at_seed(const SuiteContext& context, const std::vector<KnownAnswer>& known_answers,
-                   bool is_simulated, std::uint64_t seed) {
-  const Course& course = context.course;
-  std::vector<Judging> judgings(known_answers.size(), {.seed = seed});
-  const auto test = [&](std::size_t i) {
-    const KnownAnswer& known = known_answers[i];
-    judgings[i].is_built = true;
-    if (is_simulated)
-      judgings[i].baseline_module = compiled_baseline(known_answers, *known.exercise);
-    judgings[i].all_sizes = is_simulated && known.expected.needs_all_sizes;
-    // As in grading, where the referee must never turn on a right answer.
-    judgings[i].is_refereed = is_solution(known) && is_published(course.root, *known.exercise);
-    context.tally.attempt(known.name, [&] {
-      const Result result = judge_fully(course, *known.exercise, *known.answer,
-                                        is_simulated ? Backend::sim : context.backend, judgings[i]);
-      if (context.times) context.times->add(known.name, result);
-      TestOutcome tested = compare(result, known.expected);
-      if (tested.status != Status::passed || !result.doubt_about_time) return tested;
-      return TestOutcome{Status::failed, *result.doubt_about_time};
-    });
-  };
-  if (is_simulated) return parallel_for(known_answers.size(), test);
+TestOutcome judge_known(const SuiteContext& context, const KnownAnswer& known,
+                        std::optional<Backend> backend, const Judging& judging) try {
+  const Result result =
+      judge_fully(context.course, *known.exercise, *known.answer, backend, judging);
+  if (context.times && is_right(result)) context.times->add(known.name, result);
+  TestOutcome tested = compare(result, known.expected);
+  if (tested.status != Status::passed || !result.doubt_about_time) return tested;
+  return {Status::failed, *result.doubt_about_time};
+} catch (const CourseError& error) {
+  return {Status::failed, error.what()};
+}
 
+void judge_on_gpu(const SuiteContext& context, const std::vector<KnownAnswer>& known_answers,
+                  std::vector<Judging>& judgings) {
   // The simulator's part needs no GPU, so it comes first, on all cores.
   parallel_for(known_answers.size(), [&](std::size_t i) {
-    if (rests_on_time(known_answers[i])) simulate_ahead(course, known_answers[i], judgings[i]);
+    if (rests_on_time(known_answers[i]))
+      simulate_ahead(context.course, known_answers[i], judgings[i]);
   });
-  // A few at once, which even a small GPU can hold, unless the verdict rests on a time.
-  constexpr std::size_t kSharers = 4;
-  const auto test_untimed = [&](std::size_t i) {
-    if (!rests_on_time(known_answers[i])) test(i);
+
+  // Answers whose verdict rests on no time share their turns at the GPU, which others may be waiting for.
+  constexpr std::size_t kAnswersInTurn = 120;
+  constexpr std::size_t kSharers = 6;
+  std::vector<TestOutcome> outcomes(known_answers.size());
+  const auto share_gpu = [&](std::size_t i) {
+    const KnownAnswer& known = known_answers[i];
+    if (rests_on_time(known)) return;
+    Judging judging = judgings[i];
+    judging.has_gpu_turn = true;
+    outcomes[i] = judge_known(context, known, context.backend, judging);
+    if (outcomes[i].status == Status::passed) context.tally.add(known.name, outcomes[i]);
   };
-  parallel_for(known_answers.size(), test_untimed, kSharers);
-  for (std::size_t i = 0; i < known_answers.size(); ++i) {
-    if (rests_on_time(known_answers[i])) test(i);
+  for (std::size_t first = 0; first < known_answers.size(); first += kAnswersInTurn) {
+    const std::size_t count = std::min(kAnswersInTurn, known_answers.size() - first);
+    in_gpu_turn(context.course, {}, [&] {
+      parallel_for(count, [&](std::size_t i) { share_gpu(first + i); }, kSharers);
+      return Exit{};
+    });
   }
+
+  // The others have it to themselves. So does one that may have run out of memory or time above.
+  for (std::size_t i = 0; i < known_answers.size(); ++i) {
+    if (outcomes[i].status == Status::passed) continue;
+    const KnownAnswer& known = known_answers[i];
+    context.tally.add(known.name, judge_known(context, known, context.backend, judgings[i]));
+  }
+}
+
+void judge_at_seed(const SuiteContext& context, const std::vector<KnownAnswer>& known_answers,
+                   bool is_simulated, std::uint64_t seed) {
+  std::vector<Judging> judgings;
+  for (const KnownAnswer& known : known_answers) {
+    Judging& judging = judgings.emplace_back(Judging{.seed = seed, .is_built = true});
+    if (is_simulated) judging.baseline_module = compiled_baseline(known_answers, *known.exercise);
+    judging.all_sizes = is_simulated && known.expected.needs_all_sizes;
+    // As in grading, where the referee must never turn on a right answer.
+    judging.is_refereed = is_solution(known) && is_published(context.course.root, *known.exercise);
+  }
+  if (!is_simulated) return judge_on_gpu(context, known_answers, judgings);
+  parallel_for(known_answers.size(), [&](std::size_t i) {
+    const KnownAnswer& known = known_answers[i];
+    context.tally.add(known.name, judge_known(context, known, Backend::sim, judgings[i]));
+  });
 }
 
 }  // namespace
@@ -133,6 +165,7 @@ void judge_at_seed(const SuiteContext& context, const std::vector<KnownAnswer>& 
 void build_tests(const Course& course, const std::vector<KnownAnswer>& known_answers,
                  bool is_simulated) {
   std::set<std::string> targets{kSimulatorTarget};
+  if (!is_simulated) targets.insert("gpu-probe");
   for (const KnownAnswer& known : known_answers) {
     const Exercise& exercise = *known.exercise;
     targets.insert(test_target(exercise));
@@ -187,7 +220,8 @@ std::shared_future<std::vector<KnownAnswer>> compile_known_answers_ahead(
 }
 
 bool is_solution(const KnownAnswer& known) {
-  return known.name.starts_with((known.exercise->tree / "solutions/").string());
+  return !known.expected.is_resized &&
+         known.name.starts_with((known.exercise->tree / "solutions/").string());
 }
 
 bool is_solution_or_starter(const KnownAnswer& known) {

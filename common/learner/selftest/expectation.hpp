@@ -20,6 +20,7 @@ struct Expectation {
   std::optional<std::string> on_simulator{};  // "KIND: PHRASE", where the verdict there differs
   bool needs_all_sizes = false;               // only a large problem shows its fault
   std::optional<std::string> text{};  // of an entry in mistakes.toml, whose `source` is only a name
+  bool is_resized = false;            // so that its verdict is not known: see resized.hpp
 };
 
 // The solutions, the starter, and the answers under tests/right and tests/wrong. A whole wrong file
@@ -31,6 +32,9 @@ std::vector<Expectation> expectations_for(const std::filesystem::path& root,
 // The file to compile. An entry of mistakes.toml is first written out, into the build folder.
 std::filesystem::path file_of(const Course& course, const Exercise& exercise,
                               const Expectation& expected);
+
+// It may still be slow.
+bool is_right(const Result& result);
 
 // Passed where the result is the expected one, and skipped where this machine cannot tell.
 TestOutcome compare(const Result& result, const Expectation& expected);

@@ -68,6 +68,7 @@ int run_suites(const Course& course, const Options& options) {
     if (backend == Backend::sim || probe_gpu(course))
       throw CourseError("--times needs a GPU, since only a GPU measures.");
     context.times = &times;
+    context.takes_resized_answers = true;
   }
   show("This tests the course itself. It does not check your work: ./course does that.\n");
   for (const std::string& id : ids.empty() ? exercise_ids(course.root) : ids) {

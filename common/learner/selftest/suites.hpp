@@ -38,6 +38,7 @@ struct SuiteContext {
   std::optional<Backend> backend{};  // for the verdicts; empty: the GPU if there is one
   MutantChoice mutants = MutantChoice::sample;
   bool takes_all_wrong_answers = true;  // or else one of each exercise
+  bool takes_resized_answers = false;
   // The answers for the verdicts, if they are being compiled already.
   std::shared_future<std::vector<KnownAnswer>> compiled{};
   std::vector<std::uint64_t> seeds{kSelftestSeed};  // each verdict must hold at all of them
