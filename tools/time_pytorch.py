@@ -61,8 +61,7 @@ def softmax(ops: Any) -> dict[str, Work]:
 
 
 def rms_norm(ops: Any) -> dict[str, Work]:
-    both, weight = random(2, ROWS, COLS), random(COLS)
-    x, residual = both
+    x, residual, weight = random(ROWS, COLS), random(ROWS, COLS), random(COLS)
 
     def add_and_normalize(x: torch.Tensor, residual: torch.Tensor) -> object:
         total = x + residual
@@ -72,7 +71,7 @@ def rms_norm(ops: Any) -> dict[str, Work]:
         "solution": partial(ops.add_rms_norm, x, residual, weight, 1e-5),
         "PyTorch": partial(add_and_normalize, x, residual),
         "torch.compile": partial(torch.compile(add_and_normalize), x, residual),
-        "copy": both.clone,
+        "copy": lambda: (x.clone(), residual.clone()),
     }
 
 

@@ -3,6 +3,8 @@
 // The harness defines some of the CUDA runtime's functions itself, and passes each call on. A
 // module finds these definitions first, so a test can see what an answer asks of the runtime.
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -17,6 +19,8 @@ struct Tampering {
   bool drop_launches = false;
   // This allocation, copy or launch, counted from 0, fails as the real one can.
   std::optional<std::size_t> failing_step{};
+  // Events read their stream's clock, which moves only by RuntimeWatch::advance_clock.
+  bool sets_clocks = false;
 };
 
 struct RuntimeLog {
@@ -46,6 +50,7 @@ class RuntimeWatch {
   ~RuntimeWatch();
 
   RuntimeLog log() const;
+  void advance_clock(cudaStream_t stream, float milliseconds) const;
 };
 
 }  // namespace kernelcraft

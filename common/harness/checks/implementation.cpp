@@ -71,7 +71,13 @@ void require_executable_mount(const std::string& module_path) {
 
 std::size_t declare_entry(const char* name, const std::type_info& type) {
   const std::string function_type = demangle_type(type.name());
-  declarations().push_back({name, name + function_type.substr(function_type.find('('))});
+  // The result's type may have parentheses too, so the parameters are found from the end.
+  std::size_t parameters = function_type.rfind(')');
+  for (int depth = 1; depth > 0;) {
+    const char letter = function_type.at(--parameters);
+    depth += static_cast<int>(letter == ')') - static_cast<int>(letter == '(');
+  }
+  declarations().push_back({name, name + function_type.substr(parameters)});
   return declarations().size() - 1;
 }
 

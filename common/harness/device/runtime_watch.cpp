@@ -18,6 +18,8 @@ struct Watch {
   Tampering tampering;
   RuntimeLog log;
   cudaError_t last_error = cudaSuccess;  // of a step that was made to fail
+  std::map<cudaStream_t, float> clocks{};
+  std::map<cudaEvent_t, float> stamps{};
 };
 
 std::mutex mutex;
@@ -69,6 +71,11 @@ cudaError_t note_creation(cudaError_t status, Handle* handle) {
 
 cudaError_t note_destruction(cudaError_t status, const void* handle) {
   if (status == cudaSuccess) if_watched([&](Watch& w) { w.log.undestroyed.erase(handle); });
+  return status;
+}
+
+cudaError_t note_record(cudaError_t status, cudaEvent_t event, cudaStream_t stream) {
+  if (status == cudaSuccess) if_watched([&](Watch& w) { w.stamps[event] = w.clocks[stream]; });
   return status;
 }
 
@@ -144,6 +151,10 @@ RuntimeLog RuntimeWatch::log() const {
   return watch->log;
 }
 
+void RuntimeWatch::advance_clock(cudaStream_t stream, float milliseconds) const {
+  if_watched([&](Watch& w) { w.clocks[stream] += milliseconds; });
+}
+
 }  // namespace kernelcraft
 
 using namespace kernelcraft;
@@ -215,6 +226,22 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return note_destruction(REAL(cudaEventDestroy)(event), event);
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return note_record(REAL(cudaEventRecord)(event, stream), event, stream);
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return note_record(REAL(cudaEventRecordWithFlags)(event, stream, flags), event, stream);
+}
+
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
+  const cudaError_t status = REAL(cudaEventElapsedTime)(ms, start, end);
+  if_watched([&](Watch& w) {
+    if (status == cudaSuccess && w.tampering.sets_clocks) *ms = w.stamps[end] - w.stamps[start];
+  });
+  return status;
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {

@@ -115,7 +115,8 @@ void judge_on_gpu(const SuiteContext& context, const std::vector<KnownAnswer>& k
       simulate_ahead(context.course, known_answers[i], judgings[i]);
   });
 
-  // Answers whose verdict rests on no time share their turns at the GPU, which others may be waiting for.
+  // Answers whose verdict rests on no time share their turns at the GPU, which others may be
+  // waiting for.
   constexpr std::size_t kAnswersInTurn = 120;
   constexpr std::size_t kSharers = 6;
   std::vector<TestOutcome> outcomes(known_answers.size());
