@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
+#include "judge/catalog/catalog.hpp"
 #include "judge/run/backends.hpp"
 #include "judge/run/estimate.hpp"
 #include "judge/run/gpu_models.hpp"
@@ -22,18 +23,18 @@ constexpr double kMostMedianError = 0.25;
 
 struct Measured {
   double ms, baseline_ms;
-  std::optional<double> required;
 
   double speedup() const { return baseline_ms / ms; }
 };
 
-std::map<std::string, Measured> read_times(const fs::path& file) try {
-  std::map<std::string, Measured> times;
+using Times = std::map<std::string, Measured>;
+
+Times read_times(const fs::path& file) try {
+  Times times;
   const Json document = parse_stored_json(read_file(file));
   for (const auto& [answer, problems] : document.at("answers").items()) {
     const Json& first = problems.at(0);
-    times[answer] = {first.at("ms"), first.at("baseline_ms"), std::nullopt};
-    if (!first.at("required").is_null()) times[answer].required = first["required"];
+    times[answer] = {first.at("ms"), first.at("baseline_ms")};
   }
   return times;
 } catch (const Json::exception& error) {
@@ -43,12 +44,15 @@ std::map<std::string, Measured> read_times(const fs::path& file) try {
 
 class Comparison {
  public:
-  Comparison(const SuiteContext& context, GpuModel model)
+  Comparison(const SuiteContext& context, GpuModel model, const Times& times)
       : context_(context),
+        times_(times),
         model_(std::move(model)),
         held_out_(read_file(context.course.root / "tests/times/held-out.txt")) {}
 
-  TestOutcome of(const KnownAnswer& known, const Measured& measured) {
+  TestOutcome of(const KnownAnswer& known) {
+    const Measured& measured = times_.at(known.name);
+    const std::optional<double> required = gate_on_the_gpu(*known.exercise);
     const Judging judging{.backend = Backend::sim, .is_built = true, .gpu_model = model_};
     Result result{.exercise = known.exercise->id,
                   .source = known.expected.source,
@@ -59,9 +63,9 @@ class Comparison {
     const std::string figures =
         check.estimate ? describe(known, *check.estimate, measured) : check.message;
     const bool fails = check.status == Status::failed;
-    if (fails && (!measured.required || measured.speedup() >= *measured.required))
+    if (fails && (!required || measured.speedup() >= *required))
       return {Status::failed, "It passes on the GPU, but fails by estimate. " + figures};
-    if (!fails && measured.required && measured.speedup() <= *measured.required / 2 &&
+    if (!fails && required && measured.speedup() <= *required / 2 &&
         judge(context_.course, *known.exercise, *known.answer, judging).status() !=
             Status::failed) {
       return {Status::failed, "It reaches only half of its gate, but passes. " + figures};
@@ -89,6 +93,16 @@ class Comparison {
   }
 
  private:
+  std::optional<double> gate_on_the_gpu(const Exercise& exercise) const {
+    const fs::path& root = context_.course.root;
+    const auto plain = times_.find(solutions_of(root, exercise).at(0).lexically_relative(root));
+    if (plain == times_.end()) throw CourseError("The time of the plain solution is missing.");
+    Plan plan;
+    plan.min_speedup = exercise.min_speedup;
+    const double speedup = plain->second.speedup();
+    return choose_gate(plan, model_.name, ReferenceSpeedups{speedup, speedup}).required;
+  }
+
   std::string describe(const KnownAnswer& known, const Estimate& estimate,
                        const Measured& measured) {
     // The baseline's own speedup is 1 whatever the model says.
@@ -105,6 +119,7 @@ class Comparison {
   }
 
   const SuiteContext& context_;
+  const Times& times_;
   const GpuModel model_;
   const std::string held_out_;
   std::mutex mutex_;
@@ -112,18 +127,16 @@ class Comparison {
 };
 
 void compare_all(const SuiteContext& context, const fs::path& times_file, const GpuModel& model) {
-  const std::map<std::string, Measured> times = read_times(times_file);
-  SuiteContext with_resized = context;
-  with_resized.takes_resized_answers = true;
+  const Times times = read_times(times_file);
   const std::vector<KnownAnswer> known_answers = compile_known_answers(
-      with_resized, [&](const KnownAnswer& known) { return times.contains(known.name); });
+      context, [&](const KnownAnswer& known) { return times.contains(known.name); });
   build_tests(context.course, known_answers, false);
-  Comparison comparison(context, model);
+  Comparison comparison(context, model, times);
   // The answers of one exercise go in turn, since the first finds the baseline's time for all.
   parallel_for(context.exercises.size(), [&](std::size_t index) {
     for (const KnownAnswer& known : known_answers) {
       if (known.exercise != &context.exercises[index]) continue;
-      context.tally.attempt(known.name, [&] { return comparison.of(known, times.at(known.name)); });
+      context.tally.attempt(known.name, [&] { return comparison.of(known); });
     }
   });
   comparison.add_summaries();
@@ -140,7 +153,9 @@ void test_estimates(const SuiteContext& context) {
   std::ranges::sort(files);
   if (files.empty())
     context.tally.add("estimates", {Status::skipped, "tests/times has no GPU's times."});
-  for (const fs::path& file : files) compare_all(context, file, load_gpu_model(root, file.stem()));
+  SuiteContext with_resized = context;
+  with_resized.takes_resized_answers = true;
+  for (const fs::path& file : files) compare_all(with_resized, file, load_gpu_model(root, file.stem()));
 }
 
 }  // namespace kernelcraft

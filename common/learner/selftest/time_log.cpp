@@ -10,8 +10,7 @@ void TimeLog::add(const std::string& answer, const Result& result) {
     times.push_back({{"problem", speed.shape},
                      {"ms", speed.answer.ms},
                      {"spread", speed.answer.spread},
-                     {"baseline_ms", speed.baseline.ms},
-                     {"required", speed.required ? Json(*speed.required) : Json()}});
+                     {"baseline_ms", speed.baseline.ms}});
   }
   if (times.empty()) return;
   const std::scoped_lock lock(mutex_);
