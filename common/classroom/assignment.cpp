@@ -85,8 +85,9 @@ Assignment read_assignment(const std::filesystem::path& root, const std::filesys
     assignment.exercises.push_back(
         {exercise, read_points(entry, exercise), read_hints(entry, read_hints(top, kUsualHints))});
   }
-  if (top.has("gpu_model"))
-    assignment.gpu_model = load_gpu_model(root, top.text("gpu_model"), file.parent_path());
+  assignment.gpu_model = top.has("gpu_model")
+                             ? load_gpu_model(root, top.text("gpu_model"), file.parent_path())
+                             : default_gpu_model(root);
   if (top.has("due")) assignment.due = read_deadline(table);
   top.require(!assignment.exercises.empty(), "exercise", "at least one [[exercise]]");
 

@@ -1,5 +1,6 @@
 #include "model/estimate.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -16,6 +17,7 @@ constexpr int kModelSchema = 1;
 // reaches only half of it. No other factor does both.
 constexpr double kUsualError = 1.41;
 constexpr double kRoughError = 2;
+constexpr double kMarginOnKnownError = 1.15;
 
 // Far beyond any GPU. The simulator makes whole numbers of these, and sizes problems by them.
 struct Limit {
@@ -64,8 +66,10 @@ GpuModel parse_gpu_model(std::string_view bytes) {
   return model;
 }
 
-Estimate estimate_of(std::string gpu, const TimeEstimate& baseline, const TimeEstimate& answer) {
-  const double error = baseline.is_rough || answer.is_rough ? kRoughError : kUsualError;
+Estimate estimate_of(std::string gpu, const TimeEstimate& baseline, const TimeEstimate& answer,
+                     double known_error) {
+  const double error = std::max(baseline.is_rough || answer.is_rough ? kRoughError : kUsualError,
+                                kMarginOnKnownError * known_error);
   Estimate estimate{std::move(gpu), baseline.ms, answer};
   if (!estimate.is_partial()) estimate.lowest = baseline.ms_without_allocations / answer.ms / error;
   estimate.highest = baseline.ms / answer.ms_without_allocations * error;

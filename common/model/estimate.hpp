@@ -47,8 +47,10 @@ struct Estimate {
   bool clears_gate() const { return required && lowest >= *required; }
 };
 
-// Works out the range. The baseline's time must be whole.
-Estimate estimate_of(std::string gpu, const TimeEstimate& baseline, const TimeEstimate& answer);
+// Works out the range, which is wider if the model is off by a large factor, `known_error`, for
+// another answer to the same exercise. The baseline's time must be whole.
+Estimate estimate_of(std::string gpu, const TimeEstimate& baseline, const TimeEstimate& answer,
+                     double known_error);
 
 // "4.30x (3.05x to 6.06x)", or "at most 0.01x"
 std::string describe_speedup(const Estimate& estimate);

@@ -118,9 +118,7 @@ __global__ void __launch_bounds__(kThreads, kWidth == 4 ? kBlocksPerSm : 2)
     __syncthreads();
     fetch(z + kStages - 1);
 
-    // The stores come after both rows, so that the compiler may use a loaded value for both.
     const Plane& plane = stages[z % kStages];
-    float4 finished[kOwnRows];
 #pragma unroll
     for (int r = 0; r < kOwnRows; ++r) {
       float4 own = {};
@@ -129,19 +127,17 @@ __global__ void __launch_bounds__(kThreads, kWidth == 4 ? kBlocksPerSm : 2)
         own = plane.at<float4>(own_y + r + kRadius, own_x + kMargin);
         in_plane = sum_in_plane(plane, own_y + r + kRadius, own_x + kMargin, own, weights);
       }
-      finished[r] = sums[r][0] + weights.far * own;
+      const float4 finished = sums[r][0] + weights.far * own;
       sums[r][0] = sums[r][1] + weights.near * own;
       sums[r][1] = sums[r][2] + in_plane;
       sums[r][2] = sums[r][3] + weights.near * own;
       sums[r][3] = weights.far * own;
-    }
-#pragma unroll
-    for (int r = 0; r < kOwnRows; ++r) {
+
       const int x = left + own_x;
       const int y = top + own_y + r;
       if (z - kRadius >= first_z && x < volume.nx && y < volume.ny) {
         const int cell = (z - kRadius) * plane_cells + y * volume.nx + x;
-        store_four<kWidth>(out + cell, finished[r], volume.nx - x);
+        store_four<kWidth>(out + cell, finished, volume.nx - x);
       }
     }
   }

@@ -35,10 +35,14 @@ std::vector<Exercise> exercises_for(const fs::path& root, const Assignment& assi
   return exercises;
 }
 
+std::string name_of_model(const std::optional<GpuModel>& model) {
+  return model ? model_name_for(model->name) : kNoModel;
+}
+
 // A student's own checks then estimate for the GPU that grades.
-void add_gpu_model(Bundle& copy, const GpuModel& model) {
-  const std::string name = model_name_for(model.name);
-  copy[fs::path(kModelFolder) / (name + ".json")].content = gpu_model_json(model);
+void add_gpu_model(Bundle& copy, const std::optional<GpuModel>& model) {
+  const std::string name = name_of_model(model);
+  if (model) copy[fs::path(kModelFolder) / (name + ".json")].content = gpu_model_json(*model);
   copy[kDefaultModelFile].content = name + "\n";
 }
 
@@ -105,7 +109,7 @@ std::string assignment_text(const Assignment& assignment) {
       {"title", assignment.title},
       {"without_gpu", assignment.without_gpu == WithoutGpu::pending ? "pending" : "efficiency"},
       {"exercise", entries}};
-  if (assignment.gpu_model) table.insert("gpu_model", model_name_for(assignment.gpu_model->name));
+  table.insert("gpu_model", name_of_model(assignment.gpu_model));
   std::ostringstream text;
   if (assignment.due) text << "due = " << assignment.due->text << '\n';
   text << table << '\n';
@@ -168,7 +172,7 @@ Bundle student_copy(const fs::path& root, const Assignment& assignment, PackNote
   }
   withhold_giveaways(copy, root, assignment, exercises, notes);
   add_calibration(copy, root, assignment, notes);
-  if (assignment.gpu_model) add_gpu_model(copy, *assignment.gpu_model);
+  add_gpu_model(copy, assignment.gpu_model);
 
   copy["assignment.toml"] = {assignment_text(assignment)};
   copy["README.md"] = {front_page(root, assignment)};

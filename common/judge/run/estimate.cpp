@@ -10,7 +10,6 @@
 #include "base/terminal.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
-#include "judge/run/calibration.hpp"
 #include "judge/run/gpu_models.hpp"
 #include "judge/run/simulator.hpp"
 
@@ -85,7 +84,6 @@ std::string no_estimate(const std::string& subject, const std::string& why) {
 
 }  // namespace
 
-// The marks follow the solutions' estimates, which share much of the answer's error.
 Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Judging& judging) {
   const GpuModel& model = judging.gpu_model.value();
   Yardstick yardstick{.steps = kUsualSteps};
@@ -118,14 +116,22 @@ Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Ju
   }
   Plan plan;
   plan.min_speedup = exercise.min_speedup;
-  if (!speedups) plan.calibration = read_calibration(course.root, exercise.id);
+  plan.calibration = measured_speedups(course.root, exercise.id);
+  // Where the solutions have been measured, the marks are the GPU's own, and the model's error on
+  // the plain solution shows how far it can be trusted with this exercise.
+  if (const auto measured = plan.calibration.find(model.name);
+      speedups && measured != plan.calibration.end()) {
+    const double ratio = speedups->plain / measured->second.plain;
+    yardstick.known_error = std::max(ratio, 1 / ratio);
+    speedups.reset();
+  }
   yardstick.gate = choose_gate(plan, model.name, speedups);
   return yardstick;
 }
 
 void conclude_by_estimate(Check& check, const std::string& gpu, const Yardstick& yardstick,
                           const TimeEstimate& time) {
-  Estimate estimate = estimate_of(gpu, yardstick.baseline, time);
+  Estimate estimate = estimate_of(gpu, yardstick.baseline, time, yardstick.known_error);
   estimate.required = yardstick.gate.required;
   estimate.gold = yardstick.gate.gold;
   if (estimate.is_partial() && !estimate.misses_gate()) {
@@ -160,14 +166,14 @@ void add_estimate(const Course& course, const Exercise& exercise, const Answer& 
       std::ranges::any_of(result.checks, leaves_doubt)) {
     return;
   }
-  const GpuModel& model = *judging.gpu_model;
-  const auto time_of_answer = [&](std::uint64_t steps) {
+  const auto time_of_answer = [&](const GpuModel& model, std::uint64_t steps) {
     return estimate_time(course, exercise, answer.compilation.output(), answer.needs(exercise),
                          model, steps);
   };
   if (result.backend == Backend::gpu) {
-    if (!check->speed || model.name != result.device) return;
-    if (const TimeEstimate time = time_of_answer(kUsualSteps); time.why_partial.empty()) {
+    const std::optional<GpuModel> own = model_of_device(course.root, result.device);
+    if (!check->speed || !own) return;
+    if (const TimeEstimate time = time_of_answer(*own, kUsualSteps); time.why_partial.empty()) {
       check->message += fmt::format("{}By the simulator's analysis it is {}.",
                                     check->message.empty() ? "" : "\n", describe_bound(time));
     }
@@ -180,7 +186,8 @@ void add_estimate(const Course& course, const Exercise& exercise, const Answer& 
     check->message = no_estimate("this exercise's baseline", yardstick.baseline.why_partial);
     return;
   }
-  conclude_by_estimate(*check, model.name, yardstick, time_of_answer(yardstick.steps));
+  const GpuModel& model = *judging.gpu_model;
+  conclude_by_estimate(*check, model.name, yardstick, time_of_answer(model, yardstick.steps));
 }
 
 }  // namespace kernelcraft

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "judge/compile/ninja.hpp"
+#include "judge/run/calibration.hpp"
 #include "judge/run/gpu_turn.hpp"
 
 namespace kernelcraft {
@@ -15,38 +17,37 @@ namespace {
 
 constexpr std::uintmax_t kMostModelBytes = 1 << 20;
 constexpr const char* kRatesTarget = "common/harness/gpu-rates";
+constexpr const char* kShippedModelFolder = "common/gpu-models";
+constexpr const char* kUsualModel = "h100-80gb-hbm3";
 
-fs::path model_file(const fs::path& root, const std::string& name) {
-  return root / kModelFolder / (name + ".json");
-}
-
-std::vector<std::string> model_names(const fs::path& root) {
-  std::vector<std::string> names;
-  std::error_code has_none;
-  for (const auto& entry : fs::directory_iterator(root / kModelFolder, has_none)) {
-    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+// By name. One that was measured on this machine takes the place of the course's.
+std::map<std::string, fs::path> model_files(const fs::path& root) {
+  std::map<std::string, fs::path> files;
+  for (const char* folder : {kShippedModelFolder, kModelFolder}) {
+    std::error_code has_none;
+    for (const auto& entry : fs::directory_iterator(root / folder, has_none)) {
+      if (entry.path().extension() == ".json") files[entry.path().stem()] = entry.path();
+    }
   }
-  std::ranges::sort(names);
-  return names;
+  return files;
 }
 
 fs::path find_model(const fs::path& root, const std::string& name, const fs::path& folder) {
-  const std::vector<std::string> known = model_names(root);
+  const std::map<std::string, fs::path> files = model_files(root);
   const std::string wanted = model_name_for(name);
-  if (std::ranges::count(known, wanted) > 0) return model_file(root, wanted);
+  if (files.contains(wanted)) return files.at(wanted);
   if (fs::is_regular_file(folder / name)) return folder / name;
+  const auto names = std::views::keys(files);
+  const std::vector<std::string> known(names.begin(), names.end());
   std::vector<std::string> fitting = known;
   std::erase_if(fitting, [&](const std::string& each) { return !each.starts_with(wanted + "-"); });
-  if (fitting.size() == 1) return model_file(root, fitting.front());
+  if (fitting.size() == 1) return files.at(fitting.front());
   if (!fitting.empty())
     throw CourseError(fmt::format("\"{}\" fits several GPUs: {}.", name, join(fitting, ", ")));
-  throw CourseError(
-      fmt::format("\"{}\" is neither a file nor the name of a GPU's model. {}\n./course calibrate "
-                  "writes one on "
-                  "a machine that has the GPU.",
-                  name,
-                  known.empty() ? "This copy of the course has none."
-                                : "The course has: " + join(known, ", ") + "."));
+  throw CourseError(fmt::format(
+      "\"{}\" is neither a file nor the name of a GPU's model. The course has: {}.\n"
+      "./course calibrate writes one on a machine that has the GPU.",
+      name, join(known, ", ")));
 }
 
 }  // namespace
@@ -58,7 +59,9 @@ std::string model_name_for(const std::string& gpu) {
   return name;
 }
 
-GpuModel load_gpu_model(const fs::path& root, const std::string& name, const fs::path& folder) {
+std::optional<GpuModel> load_gpu_model(const fs::path& root, const std::string& name,
+                                       const fs::path& folder) {
+  if (model_name_for(name) == kNoModel) return std::nullopt;
   const fs::path file = find_model(root, name, folder);
   try {
     if (fs::file_size(file) > kMostModelBytes) throw CourseError("it is larger than 1 MiB");
@@ -71,13 +74,24 @@ GpuModel load_gpu_model(const fs::path& root, const std::string& name, const fs:
 
 std::optional<GpuModel> default_gpu_model(const fs::path& root) {
   const fs::path file = root / kDefaultModelFile;
-  if (!fs::exists(file)) return std::nullopt;
+  if (!fs::exists(file)) return load_gpu_model(root, kUsualModel);
   const std::string name(trim(normalize_text(read_file(file))));
   try {
     return load_gpu_model(root, name, file.parent_path());
   } catch (const CourseError& error) {
     throw CourseError(fmt::format("In {}: {}", shown(file), error.what()));
   }
+}
+
+std::optional<GpuModel> model_of_device(const fs::path& root, const std::string& device) {
+  if (!model_files(root).contains(model_name_for(device))) return std::nullopt;
+  return load_gpu_model(root, device);
+}
+
+CalibratedSpeedups measured_speedups(const fs::path& root, const std::string& exercise) {
+  CalibratedSpeedups speedups = read_calibration(root, exercise);
+  speedups.merge(read_calibration(root / kShippedModelFolder / "speedups", exercise));
+  return speedups;
 }
 
 fs::path measure_gpu_model(const Course& course) {
@@ -89,7 +103,7 @@ fs::path measure_gpu_model(const Course& course) {
   try {
     if (!exit.succeeded()) throw CourseError(std::string(trim(exit.output)));
     const GpuModel model = parse_gpu_model(exit.output);
-    fs::path file = model_file(course.root, model_name_for(model.name));
+    fs::path file = course.root / kModelFolder / (model_name_for(model.name) + ".json");
     write_file(file, gpu_model_json(model));
     return file;
   } catch (const std::exception& error) {

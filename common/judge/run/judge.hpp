@@ -20,6 +20,7 @@ struct Yardstick {
   TimeEstimate baseline{};
   Gate gate{};
   std::uint64_t steps = 0;  // of warps, that the estimate of an answer may take
+  double known_error = 1;   // the factor by which the plain solution's estimate is off
 };
 
 struct Judging {

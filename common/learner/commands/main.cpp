@@ -141,7 +141,7 @@ void declare_commands(CLI::App& app, const Context& context, Options& o,
                  "Simulate large problems whole, with every check. It takes minutes");
   add_case_choice(check, o);
   check.add_option("--gpu-model", o.gpu_model,
-                   "Estimate the speed for this GPU, by its name or its file");
+                   "Estimate the speed for this GPU, by its name or its file, or for \"none\"");
   add_json(check, o);
   check
       .add_flag("--counts", o.counts,

@@ -155,7 +155,7 @@ void test_estimates(const SuiteContext& context) {
     context.tally.add("estimates", {Status::skipped, "tests/times has no GPU's times."});
   SuiteContext with_resized = context;
   with_resized.takes_resized_answers = true;
-  for (const fs::path& file : files) compare_all(with_resized, file, load_gpu_model(root, file.stem()));
+  for (const fs::path& file : files) compare_all(with_resized, file, load_gpu_model(root, file.stem()).value());
 }
 
 }  // namespace kernelcraft

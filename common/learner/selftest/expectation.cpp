@@ -57,7 +57,10 @@ TestOutcome unexpected(const Result& result, const std::string& expected) {
 
 std::vector<Expectation> expectations_for(const fs::path& root, const Exercise& exercise) {
   std::vector<Expectation> all;
-  for (const Base& right : right_answers_of(root, exercise)) all.push_back({right.source});
+  for (const Base& right : right_answers_of(root, exercise)) {
+    all.push_back({.source = right.source,
+                   .may_be_slow = contains(read_file(right.source), "// may be too slow")});
+  }
   all.push_back({exercise.starter(), exercise.starter_fails});
   const fs::path folder = mistakes_file(root, exercise).parent_path();
   for (const fs::path& source : sources_in(folder)) all.push_back(stated_in(source));
@@ -94,14 +97,18 @@ TestOutcome compare(const Result& result, const Expectation& expected) {
     return {Status::passed, "is right"};
   }
   if (!expected.fails) {
-    if (result.status() == Status::failed) return unexpected(result, "a pass");
+    const auto fails = [&](const Check& check) {
+      return check.status == Status::failed && !(expected.may_be_slow && check.kind == Kind::speed);
+    };
+    if (std::ranges::any_of(result.checks, fails)) return unexpected(result, "a pass");
     // The simulator's limits must let every right answer through, whatever its time.
     const bool is_doubted = std::ranges::any_of(
         result.checks, [](const Check& check) { return check.is_advice || check.needs_review; });
     if (is_doubted) return unexpected(result, "a pass on the simulator too");
     const Speed* speed = result.speed();
-    return {Status::passed,
-            speed == nullptr ? "passes" : fmt::format("passes at {}x", figure(speed->speedup()))};
+    if (speed == nullptr) return {Status::passed, "passes"};
+    return {Status::passed, fmt::format("{} at {}x", speed->passes() ? "passes" : "is too slow",
+                                        figure(speed->speedup()))};
   }
 
   if (result.backend == Backend::sim && expected.on_simulator) {

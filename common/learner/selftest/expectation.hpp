@@ -20,12 +20,13 @@ struct Expectation {
   std::optional<std::string> on_simulator{};  // "KIND: PHRASE", where the verdict there differs
   bool needs_all_sizes = false;               // only a large problem shows its fault
   std::optional<std::string> text{};  // of an entry in mistakes.toml, whose `source` is only a name
+  bool may_be_slow = false;
   bool is_resized = false;            // so that its verdict is not known: see resized.hpp
 };
 
 // The solutions, the starter, and the answers under tests/right and tests/wrong. A whole wrong file
 // states its verdict in a line "// expect: KIND: PHRASE", and may add a line "// on sim: KIND:
-// PHRASE" and a line "// needs all sizes".
+// PHRASE" and a line "// needs all sizes". A right file may have a line "// may be too slow".
 std::vector<Expectation> expectations_for(const std::filesystem::path& root,
                                           const Exercise& exercise);
 

@@ -1,5 +1,6 @@
 // Each thread has a run of neighbours, and the block gathers what it keeps in shared memory. One
 // thread looks back, and flag and count share 32 bits: only the last tile's count could need 31.
+// may be too slow
 
 #include <cuda_runtime.h>
 

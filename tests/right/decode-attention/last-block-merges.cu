@@ -1,5 +1,6 @@
 // One kernel, with stretches of a fixed size. Each block takes its softmax in whole passes and
 // leaves a finished result with its log-sum-exp. The last block of a key head merges them.
+// may be too slow
 
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>

@@ -1,5 +1,6 @@
 // No online softmax, and wmma in place of mma.sync: a first pass over the keys finds each row's
 // largest score, and a second adds up the values. Scores and weights go through shared memory.
+// may be too slow
 
 #include <cuda_bf16.h>
 #include <mma.h>

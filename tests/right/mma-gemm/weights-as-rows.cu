@@ -1,5 +1,6 @@
 // The transposed product: eight rows of gate and eight of up make one `a`, so that a single mma
 // gives a lane both sums. The tiles are padded and loaded by hand, and the sigmoid is a tanh.
+// may be too slow
 
 #include "../support/mma_intrinsics.cuh"
 

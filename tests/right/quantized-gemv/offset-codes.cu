@@ -1,5 +1,6 @@
 // A block for each row, and a word for each thread at a time. A code becomes the BF16 number
 // 128 + code by its bits, and the excess of 136 is taken off afterwards.
+// may be too slow
 
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>

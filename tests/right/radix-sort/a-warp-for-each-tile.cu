@@ -1,5 +1,6 @@
 // A warp takes a tile by itself, and scatters straight to global memory. There are only so many
 // tiles, however long they get, so one thread can add up each digit's counts.
+// may be too slow
 
 #include <cuda_runtime.h>
 
@@ -45,14 +46,10 @@ __global__ void visit(const unsigned* from, unsigned* to, unsigned n, unsigned s
 __global__ void accumulate(unsigned* table, unsigned tiles, unsigned* starts) {
   __shared__ unsigned totals[256];
   unsigned sum = 0;
-  for (unsigned first = 0; first < tiles; first += 32) {
-    unsigned* column = table + first * 256 + threadIdx.x;
-    unsigned counts[32];
-    for (unsigned i = 0; i != 32; ++i) counts[i] = first + i < tiles ? column[i * 256] : 0;
-    for (unsigned i = 0; i != 32; ++i) {
-      if (first + i < tiles) column[i * 256] = sum;
-      sum += counts[i];
-    }
+  for (unsigned tile = 0; tile != tiles; ++tile) {
+    const unsigned count = table[tile * 256 + threadIdx.x];
+    table[tile * 256 + threadIdx.x] = sum;
+    sum += count;
   }
   totals[threadIdx.x] = sum;
   __syncthreads();

@@ -1,5 +1,6 @@
 // A warp for each row, with pairs. It adds again in place of reading the sums back, divides each
 // square before adding it, and divides by the root.
+// may be too slow
 
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>

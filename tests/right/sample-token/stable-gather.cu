@@ -1,5 +1,6 @@
 // A single warp for each row. Two histograms of bytes find the top_k-th logit, ballots gather the
 // tokens in the order of their indices, and the weights are normalised and added from the smallest.
+// may be too slow
 
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>

@@ -1,5 +1,6 @@
 // No graph: one cooperative kernel runs all the steps, with barriers of the grid between the
 // operations. Like transformers, it rounds every result to BF16.
+// may be too slow
 
 #include <cooperative_groups.h>
 #include <cuda_bf16.h>
