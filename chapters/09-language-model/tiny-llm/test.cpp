@@ -225,6 +225,11 @@ TEST_CASE("replays few kernels from a graph", "[efficiency]") {
       is_met());
 }
 
+TEST_CASE("gives the whole GPU work", "[efficiency]") {
+  const SimReport counts = counts_on(Conversation{shaped(1, 1, 1, 64, 8192), {{0, 1, 2}}});
+  REQUIRE_THAT(fills_the_gpu(counts, 1), is_met());
+}
+
 TEST_CASE("beats a launch for each operation, in the shape of SmolLM2-135M", "[speed]") {
   const Options kept{.capacity = 160, .lifetime = Lifetime::whole_problem};
   REQUIRE_THAT(speed_on(Conversation{shaped(30, 9, 3, 1536, 49152), {{0, 32, 160}}, kept}),

@@ -102,9 +102,14 @@ Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Ju
                                    : judging.baseline_module);
   if (!yardstick.baseline.why_partial.empty()) return yardstick;
 
+  Plan plan;
+  plan.min_speedup = exercise.min_speedup;
+  plan.calibration = measured_speedups(course.root, exercise.id);
+  const bool was_measured = plan.calibration.contains(model.name);
   std::vector<std::string> solutions;
-  for (const fs::path& source : solutions_of(course.root, exercise))
-    solutions.push_back(module_target(exercise, source));
+  for (const fs::path& source : solutions_of(course.root, exercise)) {
+    if (solutions.empty() || !was_measured) solutions.push_back(module_target(exercise, source));
+  }
   if (!judging.is_built && !solutions.empty()) build_targets(course, solutions);
   std::optional<ReferenceSpeedups> speedups;
   for (const std::string& solution : solutions) {
@@ -114,14 +119,10 @@ Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Ju
     if (!speedups) speedups = {speedup, speedup};
     speedups->fastest = std::max(speedups->fastest, speedup);
   }
-  Plan plan;
-  plan.min_speedup = exercise.min_speedup;
-  plan.calibration = measured_speedups(course.root, exercise.id);
   // Where the solutions have been measured, the marks are the GPU's own, and the model's error on
   // the plain solution shows how far it can be trusted with this exercise.
-  if (const auto measured = plan.calibration.find(model.name);
-      speedups && measured != plan.calibration.end()) {
-    const double ratio = speedups->plain / measured->second.plain;
+  if (speedups && was_measured) {
+    const double ratio = speedups->plain / plan.calibration.at(model.name).plain;
     yardstick.known_error = std::max(ratio, 1 / ratio);
     speedups.reset();
   }

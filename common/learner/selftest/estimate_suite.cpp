@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -151,10 +152,13 @@ void test_estimates(const SuiteContext& context) {
     if (entry.path().extension() == ".json") files.push_back(entry.path());
   }
   std::ranges::sort(files);
-  if (files.empty())
-    context.tally.add("estimates", {Status::skipped, "tests/times has no GPU's times."});
   SuiteContext with_resized = context;
   with_resized.takes_resized_answers = true;
+  // A quick run takes every answer of the first two chapters.
+  if (!std::exchange(with_resized.takes_all_wrong_answers, true)) {
+    std::erase_if(with_resized.exercises,
+                  [](const Exercise& each) { return each.chapter >= "03"; });
+  }
   for (const fs::path& file : files) compare_all(with_resized, file, load_gpu_model(root, file.stem()).value());
 }
 

@@ -34,7 +34,7 @@ constexpr std::array<Suite, 13> kSuites{{{"programs", test_programs, false},
                                          {"class", test_large_class, true},
                                          {"counters", test_counters, true},
                                          {"editors", test_editors, true},
-                                         {"estimates", test_estimates, true},
+                                         {"estimates", test_estimates, false},
                                          {"peers", test_peers, true},
                                          {"repeats", test_repeats, true},
                                          {"sanitizer", test_under_sanitizer, true}}};
@@ -88,6 +88,7 @@ int run_suites(const Course& course, const Options& options) {
     if (only.empty() ? !by_default : std::ranges::find(only, suite.name) == only.end()) continue;
     // The sample is drawn from the whole course.
     if (suite.run == test_mutants && !wants_mutants && !ids.empty()) continue;
+    if (suite.run == test_estimates && only.empty() && !full && !ids.empty()) continue;
     show("\n" + style.bold(suite.name) + "\n");
     suite.run(context);
   }

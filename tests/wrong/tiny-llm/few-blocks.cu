@@ -1,6 +1,7 @@
 // No graph: one cooperative kernel runs all the steps, with barriers of the grid between the
-// operations. Like transformers, it rounds every result to BF16.
-// may be too slow
+// operations. Like transformers, it rounds every result to BF16. It is right, but its few blocks
+// leave most of the GPU idle.
+// expect: speed: too slow
 
 #include <cooperative_groups.h>
 #include <cuda_bf16.h>
