@@ -101,6 +101,9 @@ TEST_CASE(
     }
   }
   CHECK(points_for({kRight, kWasteful, estimated(50)}) == "0 + 0");
+  Check advice = kWasteful;
+  turn_to_advice(advice);
+  CHECK(points_for({kRight, advice, estimated(50)}) == "9 + 1");
 }
 
 TEST_CASE("what does no better than the supplied code earns nothing, whatever the keys say") {

@@ -169,9 +169,10 @@ std::optional<Gain> gain_of(const Result& result, const std::vector<Result>& sup
   std::optional<Gain> counted = was_counted ? counted_gain(result, supplied) : std::nullopt;
   const Estimate* estimate = clear_estimate(result);
   if (estimate == nullptr) return counted;
-  // The efficiency checks bind beside an estimate, so the lesser gain counts.
+  // An efficiency check that has failed binds beside an estimate, so then the lesser gain counts.
   const Gain estimated = estimated_gain(*estimate);
-  return counted && counted->share < estimated.share ? *counted : estimated;
+  const bool counts_bind = counted && has(result, Kind::efficiency, Status::failed);
+  return counts_bind && counted->share < estimated.share ? *counted : estimated;
 }
 
 }  // namespace

@@ -37,9 +37,6 @@ bool binds_on_a_gpu(const Check& simulated) {
   return simulated.name == kSimulatedSafety || simulated.name == kFreesItsMemory;
 }
 
-// Where a gate can be met without the exercise's idea, the count that shows the idea still binds.
-bool is_required(const Check& efficiency) { return efficiency.name.ends_with(" (required)"); }
-
 // Some rules can only be seen on the simulator, and their cases skip themselves on a GPU. So does a
 // problem that does not fit in its memory.
 void settle_skipped_check(Result& on_gpu, const Check& simulated) {
@@ -106,11 +103,7 @@ void add_simulated_checks(Result& on_gpu, const Result& simulated) {
     const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
                                 sim_failure != nullptr && on_gpu.first_failure() == nullptr;
     if (is_unexplained && !check.needs_review) check = unfinished(sim_failure->message);
-    if (check.kind == Kind::efficiency && check.status == Status::failed && was_gated &&
-        !is_required(check)) {
-      check.status = Status::skipped;
-      check.is_advice = true;
-    }
+    if (was_gated) turn_to_advice(check);
     on_gpu.checks.push_back(std::move(check));
   }
   std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);

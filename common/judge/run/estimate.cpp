@@ -130,6 +130,13 @@ Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Ju
   return yardstick;
 }
 
+void turn_to_advice(Check& check) {
+  if (check.kind != Kind::efficiency || check.status != Status::failed) return;
+  if (check.name.ends_with(" (required)")) return;
+  check.status = Status::skipped;
+  check.is_advice = true;
+}
+
 void conclude_by_estimate(Check& check, const std::string& gpu, const Yardstick& yardstick,
                           const TimeEstimate& time) {
   Estimate estimate = estimate_of(gpu, yardstick.baseline, time, yardstick.known_error);
@@ -189,6 +196,7 @@ void add_estimate(const Course& course, const Exercise& exercise, const Answer& 
   }
   const GpuModel& model = *judging.gpu_model;
   conclude_by_estimate(*check, model.name, yardstick, time_of_answer(model, yardstick.steps));
+  if (check->status == Status::passed) std::ranges::for_each(result.checks, turn_to_advice);
 }
 
 }  // namespace kernelcraft

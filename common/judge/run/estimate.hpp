@@ -15,6 +15,10 @@ Yardstick yardstick_for(const Course& course, const Exercise& exercise, const Ju
 void add_estimate(const Course& course, const Exercise& exercise, const Answer& answer,
                   const Judging& judging, Result& result);
 
+// Where a speed gate has decided, a missed efficiency limit is only advice. But if the gate can be
+// met without the exercise's idea, the count that shows the idea is required, and still binds.
+void turn_to_advice(Check& check);
+
 // What a speed check says of an answer that takes this time.
 void conclude_by_estimate(Check& check, const std::string& gpu, const Yardstick& yardstick,
                           const TimeEstimate& time);

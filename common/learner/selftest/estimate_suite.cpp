@@ -67,8 +67,8 @@ class Comparison {
     if (fails && (!required || measured.speedup() >= *required))
       return {Status::failed, "It passes on the GPU, but fails by estimate. " + figures};
     if (!fails && required && measured.speedup() <= *required / 2 &&
-        judge(context_.course, *known.exercise, *known.answer, judging).status() !=
-            Status::failed) {
+        judge_fully(context_.course, *known.exercise, *known.answer, Backend::sim, judging)
+                .status() != Status::failed) {
       return {Status::failed, "It reaches only half of its gate, but passes. " + figures};
     }
     return {check.estimate ? Status::passed : Status::skipped, figures};
