@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::uintmax_t kMostModelBytes = 1 << 20;
 constexpr const char* kRatesTarget = "common/harness/gpu-rates";
-constexpr const char* kShippedModelFolder = "common/gpu-models";
-constexpr const char* kUsualModel = "h100-80gb-hbm3";
+constexpr const char* kShippedModelFolder = "common/model/gpus";
+constexpr const char* kUsualGpu = "NVIDIA H100 80GB HBM3";
 
 // By name. One that was measured on this machine takes the place of the course's.
 std::map<std::string, fs::path> model_files(const fs::path& root) {
@@ -74,7 +74,7 @@ std::optional<GpuModel> load_gpu_model(const fs::path& root, const std::string& 
 
 std::optional<GpuModel> default_gpu_model(const fs::path& root) {
   const fs::path file = root / kDefaultModelFile;
-  if (!fs::exists(file)) return load_gpu_model(root, kUsualModel);
+  if (!fs::exists(file)) return model_of_device(root, kUsualGpu);
   const std::string name(trim(normalize_text(read_file(file))));
   try {
     return load_gpu_model(root, name, file.parent_path());

@@ -1,6 +1,6 @@
 #pragma once
 
-// The models of GPUs that estimates are made for. The course's own are in common/gpu-models, and
+// The models of GPUs that estimates are made for. The course's own are in common/model/gpus, and
 // those that the user has measured in gpu-models.
 
 #include <optional>
