@@ -65,6 +65,9 @@ class Problem {
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.
   virtual std::uint64_t simulated_steps() const { return 8'000'000; }
+  // Whether every stretch of the input adds the same to a running total, as when all elements are
+  // kept. The simulator can then tell what left-out blocks would hand on to later ones.
+  virtual bool grows_evenly() const { return false; }
   // Runs in place of verify() where no output of such a sample is final, as after atomics. It may
   // demand only what holds whichever blocks have run.
   virtual Fault verify_sample() const { return std::nullopt; }

@@ -44,6 +44,8 @@ void set_schedule(const char* name);
 void begin_call_in(cudaStream_t stream);
 void end_call_in(cudaStream_t stream);
 void ration_steps(std::uint64_t steps, void (*stop)(const char* report));
+bool saw_tickets();
+void leap_tickets(bool grows_evenly);
 kernelcraft_sim_reads reads_of(const void* data);
 void present_gpu(const GpuRates& rates);
 void begin_timing(std::uint64_t steps, void (*stop)(const kernelcraft_sim_time*));

@@ -62,6 +62,14 @@ void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes);
  * report so far, where the program would come to depend on the others. */
 void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report));
 
+/* Whether a block of such a call has begun by drawing a ticket from a counter. `stop` may ask. */
+int kernelcraft_sim_saw_tickets(void);
+
+/* Call it after kernelcraft_sim_ration, with the schedule "forward". The counter then leaps ahead
+ * between draws, up to the last tickets. If the problem `grows_evenly`, a block that waits for
+ * skipped tickets gets what they would have published, going by the first ones. */
+void kernelcraft_sim_leap_tickets(int grows_evenly);
+
 /* What such a call has done to a described buffer. */
 typedef struct {
   int ran_whole;        /* No block was left out. */
@@ -70,8 +78,12 @@ typedef struct {
   int shows_coverage;   /* Where it was written stands for the whole call, whatever the values. */
   uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
   int ends_with_last_block; /* No block wrote further on than the last of its grid. */
+  int has_leapt;            /* Tickets were skipped, so what is unwritten means nothing. */
+  uint64_t wrap_bytes;      /* A loop's stores fell back by this power of two, or else 0. */
   size_t range_count;
   const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
+  size_t exact_count;
+  const uint64_t* exact; /* Likewise, of the parts that hold what the whole call would leave. */
 } kernelcraft_sim_writes;
 
 /* Where the sample of such a call has read an input. */

@@ -17,8 +17,8 @@ struct Scan : Problem {
   Output<unsigned> out{*this, "out", n};
   Output<unsigned char> scratch{*this, "scratch", n / 8 + 4096};
 
-  explicit Scan(std::size_t length, Values values = any_bits())
-      : Problem(fmt::format("n = {}", length)), n(length), in(*this, "in", n, values) {}
+  explicit Scan(std::size_t length, Values values = any_bits(), const char* remark = "")
+      : Problem(fmt::format("n = {}{}", length, remark)), n(length), in(*this, "in", n, values) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kScan.in(answer)(in.data(), out.data(), n, scratch.data(), stream);
@@ -47,6 +47,16 @@ struct Scan : Problem {
     return sum;
   }
   Work work() const override { return Work::bytes(2 * n * sizeof(unsigned)); }
+};
+
+// The simulator can tell what the tiles that it leaves out would publish, and so check the last.
+struct Ones : Scan {
+  explicit Ones(std::size_t length) : Scan(length, whole_numbers(1, 1), ", all ones") {}
+
+  bool grows_evenly() const override { return true; }
+  Fault verify() const override {
+    return out.compare([](std::size_t i) { return i + 1; });
+  }
 };
 
 // Summing the tiles in one kernel and scanning them in another can be fast enough. That moves each
@@ -85,6 +95,7 @@ TEST_CASE("scans an array of zeros", "[correctness]") {
 
 TEST_CASE("scans long arrays", "[correctness][large]") {
   for (const std::size_t n : {2200013, 1 << 30}) REQUIRE_THAT(answer_to(Scan{n}), is_right());
+  REQUIRE_THAT(answer_to(Ones{1 << 30}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -56,6 +56,7 @@ struct Keep : Problem {
 struct KeepAll : Keep {
   explicit KeepAll(std::size_t length) : Keep(length, INT_MIN, kAboveLowest) {}
 
+  bool grows_evenly() const override { return true; }
   Fault verify() const override {
     if (Fault fault = count.compare([&](std::size_t) { return n; })) return fault;
     return out.compare([&](std::size_t i) { return in[i]; });

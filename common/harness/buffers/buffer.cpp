@@ -174,8 +174,9 @@ Fault Buffer::compare_rows(const RowComparer& compare) const {
   });
   Fault fault = all.describe(name(), element_bytes(),
                              memory() == Memory::pageable || memory() == Memory::pinned);
-  // The few elements that are compared in a gap have no pattern to guess from.
-  if (fault && missed_) fault->erase(std::min(fault->find(kLikelyCause), fault->size()));
+  // So few elements have no pattern to guess from.
+  if (fault && (missed_ || is_thinly_sampled_))
+    fault->erase(std::min(fault->find(kLikelyCause), fault->size()));
   if (fault) *fault += remark_on_sample();
   if (fault) session().last_mismatch = {*fault, all.cells().map(name())};
   return fault;

@@ -49,8 +49,8 @@ class Buffer {
   // Whether the simulator left out blocks, and nothing that the others wrote here can be trusted.
   bool is_unknown() const { return known_ && known_->empty(); }
 
-  // Whether a large part of it was missed by every block of the sample.
-  bool has_gap() const { return missed_.has_value(); }
+  // Whether it has exact values, or a large part that every block of the sample has missed.
+  bool is_known_in_parts() const { return known_ && !known_->empty(); }
 
   // Whether the last block of the sample stopped short of the end. Only a whole run can tell if
   // another block would have written the rest.
@@ -130,6 +130,7 @@ class Buffer {
 
   std::optional<std::vector<Stretch>> known_;  // empty if all is
   bool is_sampled_ = false;
+  bool is_thinly_sampled_ = false;  // by a few blocks, and not evenly
   bool looks_short_ = false;
   std::optional<Stretch> missed_;  // by every block of the sample
 };

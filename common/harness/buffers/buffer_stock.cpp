@@ -44,6 +44,12 @@ bool has_a_stretch_for_each_block(const kernelcraft_sim_writes& writes) {
          written <= 2 * writes.sampled_blocks * length;
 }
 
+template <class Stretch>
+void keep_both_ends(std::vector<Stretch>& all) {
+  if (all.size() > kMostStretches)
+    all.erase(all.begin() + kMostStretches / 2, all.end() - kMostStretches / 2);
+}
+
 }  // namespace
 
 bool Buffer::counts_as_huge(Memory memory, std::size_t bytes) {
@@ -88,17 +94,23 @@ void Buffer::take_stock() {
   const kernelcraft_sim_writes writes = writes_to(payload());
   if (is_read_only_ || bytes() == 0 || (writes.ran_whole != 0 && !is_sparse())) return;
   std::vector<Stretch>& known = known_.emplace();
+  for (std::size_t i = 0; i < writes.exact_count; ++i) {
+    const Stretch whole{(writes.exact[2 * i] + element_bytes_ - 1) / element_bytes_,
+                        writes.exact[2 * i + 1] / element_bytes_};
+    if (whole.begin < whole.end) known.push_back(whole);
+  }
+  keep_both_ends(known);
+  is_sampled_ = writes.ran_whole == 0;
+  is_thinly_sampled_ = writes.is_final == 0 || writes.has_leapt != 0;
+  if (writes.has_leapt != 0) return;
   if (writes.is_final == 0 && (writes.shows_coverage == 0 || !is_sparse())) return;
 
   std::vector<Stretch> gaps;
   std::size_t reached = 0;
   for (std::size_t i = 0; i < writes.range_count; ++i) {
-    const Stretch whole{(writes.ranges[2 * i] + element_bytes_ - 1) / element_bytes_,
-                        writes.ranges[2 * i + 1] / element_bytes_};
     const std::size_t touched = writes.ranges[2 * i] / element_bytes_;
     if (reached < touched) gaps.push_back({reached, touched});
     reached = (writes.ranges[2 * i + 1] + element_bytes_ - 1) / element_bytes_;
-    if (whole.begin < whole.end && writes.is_final != 0) known.push_back(whole);
   }
   const std::size_t count = shape_.elements_with_padding();
   if (reached < count) gaps.push_back({reached, count});
@@ -108,7 +120,6 @@ void Buffer::take_stock() {
     known_.reset();
     return;
   }
-  is_sampled_ = writes.ran_whole == 0;
   looks_short_ = is_sampled_ && writes.is_final != 0 && writes.ends_with_last_block != 0 &&
                  reached < count - (shape_.pitch - shape_.cols);
   if (is_sampled_ && !gaps.empty()) {
@@ -120,6 +131,10 @@ void Buffer::take_stock() {
     if (is_telling || writes.range_count == 0) {
       missed_ = widest;
       gaps.push_back({widest.begin + widest.size() / 2, widest.end});
+    } else if (const std::size_t wrap = writes.wrap_bytes / element_bytes_;
+               reached <= wrap && wrap < count) {
+      // However few blocks have run, they came to this point and went back to the start.
+      missed_ = gaps.emplace_back(Stretch{wrap, count});
     } else if (looks_short_ && has_a_stretch_for_each_block(writes)) {
       missed_ = gaps.emplace_back(Stretch{reached, count});
       looks_short_ = false;  // there is no doubt left
@@ -131,9 +146,7 @@ void Buffer::take_stock() {
     restore(known.emplace_back(Stretch{gap.begin, std::min(gap.end, gap.begin + kProbeElements)}));
   }
   std::ranges::sort(known, {}, &Stretch::begin);
-  if (known.size() > kMostStretches) {
-    known.erase(known.begin() + kMostStretches / 2, known.end() - kMostStretches / 2);
-  }
+  keep_both_ends(known);
 }
 
 Fault Buffer::unread_part() const {
@@ -153,9 +166,8 @@ Fault Buffer::unread_part() const {
 std::string Buffer::none_of_them(const char* verb, Stretch elements) const {
   return fmt::format(
       "None of them {} anything from {} to {}. Either the grid is too small for the problem, or an "
-      "index has wrapped around: blockIdx.x * blockDim.x is computed in 32 bits unless one factor "
-      "is "
-      "made a std::size_t first.",
+      "index has wrapped around: blockIdx.x * blockDim.x, or an offset in bytes, is computed in 32 "
+      "bits unless one factor is made a std::size_t first.",
       verb, shape_.element_name(name_, elements.begin),
       shape_.element_name(name_, elements.end - 1));
 }
@@ -163,9 +175,11 @@ std::string Buffer::none_of_them(const char* verb, Stretch elements) const {
 std::string Buffer::remark_on_sample() const {
   if (!known_) return "";
   if (!is_sampled_) return "\nAt this size, only parts of the output are compared.";
-  return fmt::format("\n{} {}", kSampleRemark,
-                     missed_ ? none_of_them("writes", *missed_)
-                             : "It does not look for races in global memory here.");
+  if (missed_) return fmt::format("\n{} {}", kSampleRemark, none_of_them("writes", *missed_));
+  return fmt::format(
+      "\n{} It does not look for races in global memory here.\nIf smaller problems pass, look for "
+      "an index, an offset in bytes or a count that has too few bits for this size.",
+      kSampleRemark);
 }
 
 }  // namespace kernelcraft

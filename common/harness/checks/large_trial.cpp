@@ -45,12 +45,15 @@ struct Testimony {
   bool is_complete;
   bool device_lost;
   bool has_handshakes;
+  bool saw_tickets;
   bool looks_short;
   bool ran_whole;
   SharedFault fault;
   SharedFault course_error;
   std::array<SharedFault, kKeptFaults.size()> kept;
 };
+
+enum class Tickets { in_turn, in_leaps };
 
 Testimony* testimony = nullptr;
 const Problem* tried_problem = nullptr;
@@ -60,6 +63,7 @@ const Problem* tried_problem = nullptr;
   for (std::size_t i = 0; i < kKeptFaults.size(); ++i)
     testimony->kept.at(i).set(seen.*kKeptFaults.at(i));
   testimony->device_lost = seen.device_lost;
+  testimony->saw_tickets = saw_tickets();
   testimony->is_complete = true;
   std::fflush(stdout);
   std::_Exit(EXIT_SUCCESS);
@@ -77,13 +81,15 @@ const Problem* tried_problem = nullptr;
   end_copy();
 }
 
-[[noreturn]] void run_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
+[[noreturn]] void run_copy(Problem& problem, const char* schedule, std::uint64_t steps,
+                           Tickets tickets) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
     set_schedule(schedule);
     renew(problem);
     tried_problem = &problem;
     ration_steps(steps, stop_early);
+    if (tickets == Tickets::in_leaps) leap_tickets(problem.grows_evenly());
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
@@ -96,8 +102,9 @@ const Problem* tried_problem = nullptr;
     if (!fault) {
       const kernelcraft_sim_writes call = writes_to(nullptr);
       testimony->ran_whole = call.ran_whole != 0;
-      // With wrong values, all that can be judged is a part of an output that nobody wrote.
-      if (call.has_wrong_values == 0 || std::ranges::any_of(problem.buffers(), &Buffer::has_gap))
+      // With wrong values, all that can be judged is what does not depend on them.
+      if (call.has_wrong_values == 0 ||
+          std::ranges::any_of(problem.buffers(), &Buffer::is_known_in_parts))
         fault = inspect_answer(problem);
     }
     testimony->fault.set(fault);
@@ -116,7 +123,8 @@ const Problem* tried_problem = nullptr;
   std::_Exit(WEXITSTATUS(status));
 }
 
-Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
+Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps,
+                  Tickets tickets = Tickets::in_turn) {
   static void* const shared =
       mmap(nullptr, sizeof(Testimony), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw CourseError("The test is short of memory.");
@@ -124,7 +132,7 @@ Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps) {
   std::fflush(nullptr);
   const pid_t copy = fork();
   if (copy < 0) throw CourseError("The test cannot start a process for a large problem.");
-  if (copy == 0) run_copy(problem, schedule, steps);
+  if (copy == 0) run_copy(problem, schedule, steps, tickets);
   int status = 0;
   while (waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
   if (!testimony->is_complete) end_likewise(status);
@@ -160,7 +168,11 @@ Fault try_with_ration(Problem& problem) {
   const std::uint64_t steps = problem.simulated_steps();
   Fault fault = try_in_copy(problem, "interleaved", steps);
   if (!fault && testimony->looks_short) fault = try_in_copy(problem, kUsualSchedule, 10 * steps);
-  if (fault || !testimony->has_handshakes) return fault;
+  const bool has_handshakes = testimony->has_handshakes;
+  // Blocks that draw tickets have all worked at the start of the problem.
+  if (!fault && testimony->saw_tickets && !testimony->ran_whole)
+    fault = try_in_copy(problem, "forward", steps, Tickets::in_leaps);
+  if (fault || !has_handshakes) return fault;
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
   return try_in_copy(problem, "reverse", steps);
 }

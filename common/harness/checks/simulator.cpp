@@ -55,6 +55,12 @@ void ration_steps(std::uint64_t steps, void (*stop)(const char* report)) {
   if (is_simulated()) HOOK(kernelcraft_sim_ration)(steps, stop);
 }
 
+bool saw_tickets() { return is_simulated() && HOOK(kernelcraft_sim_saw_tickets)() != 0; }
+
+void leap_tickets(bool grows_evenly) {
+  if (is_simulated()) HOOK(kernelcraft_sim_leap_tickets)(grows_evenly ? 1 : 0);
+}
+
 kernelcraft_sim_writes writes_to(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }

@@ -19,6 +19,7 @@ class Grid {
   /// Runs until all blocks have finished, which gives true, or until one of them has to wait.
   bool run();
   bool is_sampled() const { return admission_.is_sampling(); }
+  Admission& admission() { return admission_; }
   u64 finished_clusters() const { return finished_; }
   /// Throws KernelAborted if threads wait for their warpgroup. Call it when all others poll in
   /// vain.

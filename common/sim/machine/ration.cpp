@@ -14,6 +14,14 @@ constexpr u64 kStepsForEstimate = 100'000;
 constexpr u64 kMostInSample = 144;  // So that half of it is still enough to tell a gap.
 constexpr u64 kStepsOfSample = 1'500'000;
 
+bool suits_leaps(const Grid& grid) {
+  const std::optional<Ration>& ration = grid.device.ration;
+  const Kernel& kernel = *grid.launch.kernel;
+  return ration && ration->leaps && ration->sampled_grids == 0 &&
+         kernel.communication != Communication::None && !kernel.waits_in_library &&
+         !kernel.calls_runtime && !grid.launch.cooperative && grid.launch.cluster().volume() == 1;
+}
+
 }  // namespace
 
 void Ration::give_up() const {
@@ -26,17 +34,26 @@ Admission::Admission(Grid& grid, u64 clusters)
       clusters_(clusters),
       first_step_(grid.device.steps),
       starts_backwards_(grid.device.ration && grid.device.ration->sampled_grids > 0 &&
-                        grid.launch.kernel->communication == Communication::None) {}
+                        grid.launch.kernel->communication == Communication::None),
+      may_leap_(suits_leaps(grid)) {}
 
 bool Admission::take(u64& number) {
   if (left() == 0) return false;
   number = is_sampling_ ? sample_.back() : next_++;
   if (is_sampling_) sample_.pop_back();
+  if (may_leap_) number = (number + clusters_ - 1) % clusters_;
   return true;
+}
+
+u64 Admission::leave_out(u64 wanted) {
+  const u64 count = std::min(wanted, left());
+  next_ += count;
+  return count;
 }
 
 bool Admission::note_finished() {
   Device& device = grid_.device;
+  if (may_leap_) return false;
   if (!device.ration || !device.ration->samples || is_sampling_ || ++finished_ == clusters_)
     return false;
   const u64 used = device.steps - first_step_;

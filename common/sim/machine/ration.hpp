@@ -22,6 +22,10 @@ struct Ration {
   u64 last_step = 0;  ///< Of Device::steps.
   std::function<void()> stop;
   bool samples = true;  ///< Otherwise the run simply ends at the limit.
+  /// The first grid that draws tickets is left to the TicketLeaper, and is not sampled at random.
+  bool leaps = false;
+  /// The test vouches that what the first tickets publish shows what all the others would.
+  bool grows_evenly = false;
   /// The call has written more pages than the host can spare. From then on stores to a test's
   /// buffers are checked and dropped, which still lets a long loop reach its end.
   bool drops_stores = false;
@@ -45,6 +49,11 @@ class Admission {
   /// After a sampled grid the run may end at any load, so its highest indices go first.
   bool starts_backwards() const { return starts_backwards_; }
 
+  /// Then the last cluster starts first, to show that it draws from the same counter as the others.
+  bool may_leap() const { return may_leap_; }
+  /// Drops up to so many of the clusters that are next, and returns how many that were.
+  u64 leave_out(u64 wanted);
+
   /// Call when a cluster has finished. True at the moment when the rest becomes a sample. Clusters
   /// that were taken and have not started should then be dropped, but for the first and the last.
   bool note_finished();
@@ -56,6 +65,7 @@ class Admission {
   const u64 clusters_;
   const u64 first_step_;
   const bool starts_backwards_;
+  const bool may_leap_;
   u64 next_ = 0;
   u64 finished_ = 0;
   bool is_sampling_ = false;

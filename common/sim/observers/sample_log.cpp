@@ -15,6 +15,9 @@ constexpr u64 kStepsOfPage = 100;
 constexpr u64 kBytesOfStep = 32;
 constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of a gigabyte.
 
+constexpr u64 kLeastWrap = u64{1} << 32;
+constexpr std::size_t kMostSteps = 16;
+
 }  // namespace
 
 SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
@@ -24,21 +27,33 @@ SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
   return writes;
 }
 
-void SampleLog::add(Writes& writes, Range range) {
-  if (!writes.ranges.empty() && writes.ranges.back().end == range.begin) {
-    writes.ranges.back().end = range.end;
-  } else {
-    writes.ranges.push_back(range);
+void SampleLog::Stride::follow(const Request& request) {
+  const u64 now = request.offsets[first_lane(request.lanes)];
+  if (request.warp.block.serial != block) {
+    *this = {request.warp.block.serial, &request.warp, &request.instruction, now, {}, wrap_bytes};
+  }
+  if (&request.warp != warp || &request.instruction != store) return;
+  const u64 before = std::exchange(offset, now);
+  if (now > before) {
+    if (steps.size() < kMostSteps && std::ranges::count(steps, now - before) == 0)
+      steps.push_back(now - before);
+    return;
+  }
+  for (const u64 step : steps) {
+    const u64 shortfall = before + step - now;
+    if (shortfall >= kLeastWrap && std::has_single_bit(shortfall)) wrap_bytes = shortfall;
   }
 }
 
 void SampleLog::block_started(Block& block) {
   const Kernel& kernel = *block.grid.launch.kernel;
   are_blocks_independent_ &= kernel.communication == Communication::None && !kernel.calls_runtime;
+  exact_.block_started(block, *device_.ration);
 }
 
 void SampleLog::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global) return;
+  exact_.accessed(request);
   Ration& ration = *device_.ration;
   const Region& region = *request.region;
   const Block& block = request.warp.block;
@@ -70,9 +85,10 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.last_block = block.serial;
     ++writes.blocks;
   }
+  if (region.buffer->bytes > kLeastWrap) writes.stride.follow(request);
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
-    add(writes, {request.offsets[lane], request.offsets[lane] + access.bytes});
+    writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
     highest = std::max(highest, request.offsets[lane] + access.bytes);
   }
   if (highest <= writes.end) return;
@@ -117,7 +133,7 @@ SampleLog::Reads SampleLog::reads_of(const Region& region) {
   // Blocks that draw tickets all read at the start, whichever of them run.
   constexpr u64 kLeastSpread = 16;
   const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
-  if (spent_.sampled_grids != 1 || reads.is_copied || !is_spread) reads.blocks = 0;
+  if (spent_.sampled_grids != 1 || spent_.leaps || reads.is_copied || !is_spread) reads.blocks = 0;
   return reads;
 }
 
@@ -129,7 +145,8 @@ void SampleLog::transferring(const Transfer& transfer) {
   }
   if (!transfer.writes) reads_[&transfer.region].is_copied = true;
   if (!transfer.writes || !transfer.region.buffer) return;
-  add(note(transfer.region, transfer.task), {transfer.offset, transfer.offset + transfer.bytes});
+  note(transfer.region, transfer.task)
+      .ranges.add({transfer.offset, transfer.offset + transfer.bytes});
 }
 
 void SampleLog::close() {
@@ -141,14 +158,7 @@ void SampleLog::close() {
 
 const SampleLog::Writes& SampleLog::writes_to(const Region& region) {
   Writes& writes = writes_[&region];
-  std::vector<Range> apart = std::exchange(writes.ranges, {});
-  std::ranges::sort(apart, {}, &Range::begin);
-  for (const Range range : apart) {
-    if (writes.ranges.empty() || writes.ranges.back().end < range.begin) {
-      writes.ranges.push_back(range);
-    }
-    writes.ranges.back().end = std::max(writes.ranges.back().end, range.end);
-  }
+  writes.ranges.tidy();
   return writes;
 }
 
@@ -160,6 +170,10 @@ bool SampleLog::is_final(const Region& region) {
   const Writes& writes = writes_[&region];
   return ran_whole() || (spent_.sample_is_final && !spent_.has_wrong_values &&
                          writes.first_task == spent_.sampled_task && !writes.has_atomics);
+}
+
+const ByteRanges& SampleLog::exact_part_of(const Region& region) {
+  return is_final(region) ? writes_[&region].ranges : exact_.of(region);
 }
 
 }  // namespace sim

@@ -5,6 +5,7 @@
 
 #include "sim/machine/observer.hpp"
 #include "sim/machine/ration.hpp"
+#include "sim/observers/exact_writes.hpp"
 #include "sim/program/steering.hpp"
 
 namespace sim {
@@ -13,11 +14,21 @@ namespace sim {
 /// the run where it would be steered by what a left-out block may have had to write.
 class SampleLog : public Observer {
  public:
-  struct Range {
-    u64 begin, end;  ///< Offsets in the region.
+  /// Follows one store of one warp through its block's loops, to see its offset wrap around.
+  struct Stride {
+    void follow(const Request& request);
+
+    u32 block = 0;
+    const Warp* warp = nullptr;
+    const Instruction* store = nullptr;
+    u64 offset = 0;
+    std::vector<u64> steps;  ///< The different ones that it has made forwards.
+    u64 wrap_bytes = 0;      ///< By which such a step has fallen short.
   };
+
   struct Writes {
-    std::vector<Range> ranges;
+    ByteRanges ranges;
+    Stride stride;
     u64 first_task = 0;  ///< By serial number.
     bool has_several_tasks = false;
     u64 blocks = 0;  ///< Of the random sample, that wrote here.
@@ -28,7 +39,7 @@ class SampleLog : public Observer {
   };
 
   struct Reads {
-    Range span{~u64{0}, 0};  ///< From the lowest offset to the highest.
+    ByteRanges::Range span{~u64{0}, 0};  ///< From the lowest offset to the highest.
     u64 bytes = 0;
     u64 blocks = 0;  ///< Of the random sample, that read here.
     u32 last_block = 0;
@@ -38,6 +49,7 @@ class SampleLog : public Observer {
   explicit SampleLog(Device& device) : device_(device) {}
 
   void block_started(Block& block) override;
+  void block_ended(Block& block) override { exact_.block_ended(block); }
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
 
@@ -48,6 +60,9 @@ class SampleLog : public Observer {
   const Writes& writes_to(const Region& region);
   /// Whether what has been written there is what the whole run would have left.
   bool is_final(const Region& region);
+  /// The part of which that is true.
+  const ByteRanges& exact_part_of(const Region& region);
+  bool has_leapt() const { return spent_.leaps && !ran_whole(); }
 
   /// Whether the places that were written there stand for those of the whole run, whatever the
   /// values.
@@ -61,7 +76,6 @@ class SampleLog : public Observer {
   void note_read(const Request& request);
   void note_wrong_read(const Request& request);
   Writes& note(const Region& region, const Task& task);
-  static void add(Writes& writes, Range range);
 
   Device& device_;
   std::unordered_map<const Region*, Writes> writes_;
@@ -70,6 +84,7 @@ class SampleLog : public Observer {
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   u64 last_page_ = 0;
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
+  ExactWrites exact_;
   Ration spent_;
 };
 

@@ -119,13 +119,29 @@ void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report)) {
     device.model.runs_whole_grids = false;
     device.observers.detach(runtime.work_counter);
     device.observers.attach(runtime.sample_log);
+    device.observers.attach(runtime.ticket_leaper);
+  });
+}
+
+int kernelcraft_sim_saw_tickets(void) {
+  return Runtime::instance().ticket_leaper.has_seen_tickets();
+}
+
+void kernelcraft_sim_leap_tickets(int grows_evenly) {
+  api([&](Runtime& runtime) {
+    std::optional<Ration>& ration = runtime.device.ration;
+    if (!ration) return;
+    ration->leaps = true;
+    ration->grows_evenly = grows_evenly != 0;
   });
 }
 
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   static std::vector<uint64_t>& ranges = *new std::vector<uint64_t>;
+  static std::vector<uint64_t>& exact = *new std::vector<uint64_t>;
   kernelcraft_sim_writes result{};
   ranges.clear();
+  exact.clear();
   api_despite_fault([&](Runtime& runtime) {
     runtime.sample_log.close();
     result.ran_whole = runtime.sample_log.ran_whole();
@@ -133,9 +149,14 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
     const Region* region = runtime.device.memory.find(address_of(pointer));
     if (!region || !region->buffer) return;
     const SampleLog::Writes& writes = runtime.sample_log.writes_to(*region);
-    for (const auto [begin, end] : writes.ranges) {
-      ranges.insert(ranges.end(), {begin - region->buffer->offset, end - region->buffer->offset});
-    }
+    const auto list = [start = region->buffer->offset](const ByteRanges& from, auto& into) {
+      for (const auto [begin, end] : from.all())
+        into.insert(into.end(), {begin - start, end - start});
+    };
+    list(writes.ranges, ranges);
+    list(runtime.sample_log.exact_part_of(*region), exact);
+    result.has_leapt = runtime.sample_log.has_leapt();
+    result.wrap_bytes = writes.stride.wrap_bytes;
     result.is_final = runtime.sample_log.is_final(*region);
     result.shows_coverage = runtime.sample_log.shows_coverage(*region);
     result.ends_with_last_block = writes.ends_with_last_block;
@@ -143,6 +164,8 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   });
   result.range_count = ranges.size() / 2;
   result.ranges = ranges.data();
+  result.exact_count = exact.size() / 2;
+  result.exact = exact.data();
   return result;
 }
 

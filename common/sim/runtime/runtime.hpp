@@ -11,6 +11,7 @@
 #include "sim/observers/register_checker.hpp"
 #include "sim/observers/sample_log.hpp"
 #include "sim/observers/stream_checker.hpp"
+#include "sim/observers/ticket_leaper.hpp"
 #include "sim/observers/work_counter.hpp"
 #include "sim/runtime/array.hpp"
 #include "sim/runtime/context.hpp"
@@ -60,6 +61,7 @@ class Runtime {
   HostRaceChecker host_race_checker{device};
   StreamChecker stream_checker{device};
   SampleLog sample_log{device};
+  TicketLeaper ticket_leaper{device};
   Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
   FailedCalls failed_calls{device.report};

@@ -1,0 +1,231 @@
+#include "sim/observers/ticket_leaper.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
+#include "sim/program/steering.hpp"
+#include "sim/program/updates.hpp"
+
+namespace sim {
+namespace {
+
+// The pattern is taken from so many tickets and steps, but for the first tickets, which have few
+// predecessors or none.
+constexpr u64 kTicketsForPattern = 40;
+constexpr u64 kStepsForPattern = 400'000;
+constexpr u64 kFirstRegular = 4;
+
+// A leap adds this part of the ticket's number. It is small, so that a loop meets its own limit,
+// and ends, before it could be handed a ticket that its arithmetic was never meant for.
+constexpr u64 kPartOfLeap = 4;
+constexpr u64 kLastTickets = 4;       // Of a loop, which are all drawn.
+constexpr u64 kMostPublished = 2048;  // More predecessors than a block looks at in one go.
+constexpr std::size_t kMostRecords = 64;
+
+bool is_draw(const Instruction& instruction) {
+  return instruction.opcode == "atom" && static_cast<Update>(instruction.variant) == Update::Add &&
+         instruction.type.is_integer() && !(instruction.memory.flags & kResultUnused);
+}
+
+}  // namespace
+
+u64 TicketLeaper::Word::value() const {
+  u64 value = 0;
+  std::memcpy(&value, region->data + offset, bytes);
+  return value;
+}
+
+void TicketLeaper::Word::set(u64 value) const {
+  std::memcpy(region->data + offset, &value, bytes);
+  region->set_defined(offset, bytes, true);
+}
+
+void TicketLeaper::block_started(Block& block) {
+  has_accessed_.resize(device_.block_slots);
+  has_accessed_[block.slot] = false;
+  if (!block.grid.admission().may_leap()) return;
+  if (course_.task != block.grid.task.serial && !course_.is_leaping) {
+    course_ = {};
+    course_.task = block.grid.task.serial;
+    course_.first_step = device_.steps;
+  }
+  ++course_.blocks;
+}
+
+void TicketLeaper::accessed(const Request& request, const Effect&) {
+  if (request.space != Space::Global || !device_.ration) return;
+  const Block& block = request.warp.block;
+  const MemoryAccess& access = request.instruction.memory;
+  // A counter that a block uses later may hand out slots, or tell that others have finished.
+  const bool begins_block = !has_accessed_[block.slot];
+  has_accessed_[block.slot] = true;
+  const bool draws = is_draw(request.instruction);
+  has_seen_tickets_ |= begins_block && draws && device_.ration->sampled_grids == 0;
+  if (course_.task != block.grid.task.serial) return;
+
+  const Word word{request.region, request.offsets[first_lane(request.lanes)], access.bytes};
+  if (!course_.counter && begins_block && draws) course_.counter = word;
+  if (!course_.counter) return;
+  if (draws && word == course_.counter) return note_draw(request, begins_block);
+  if (begins_block || (word == course_.counter && !course_.is_leaping)) device_.ration->give_up();
+
+  const bool updates_blindly = (access.flags & kResultUnused) != 0;
+  if (!(access.flags & kWrites) || ((access.flags & kAtomicUpdate) && !updates_blindly))
+    note_read(request);
+  if ((access.flags & kWrites) && !course_.is_leaping) note_write(request);
+}
+
+void TicketLeaper::note_draw(const Request& request, bool begins_block) {
+  Course& course = course_;
+  const u64 count = course.counter->value();
+  const u64 increment = count - std::exchange(course.last_count, count);
+  const u64 ticket = course.next_ticket++;
+  if (ticket == 1) course.increment = increment;
+  const bool is_new_loop = course.is_leaping && !begins_block && !course.draws_again;
+  if ((ticket > 1 && increment != course.increment) || is_new_loop) device_.ration->give_up();
+  course.draws_again |= !begins_block;
+
+  if (!course.is_leaping) {
+    if (ticket > 0) course.rounds.back().reach = course.reach;
+    if (ticket >= kTicketsForPattern && device_.steps - course.first_step >= kStepsForPattern) {
+      begin_leaping(request.warp.block.grid);
+    } else {
+      course.rounds.emplace_back();
+    }
+  }
+  course.may_leap = course.is_leaping;
+  course.skipped = std::exchange(course.skipped_next, {});
+  course.polled.clear();
+}
+
+void TicketLeaper::note_read(const Request& request) {
+  Course& course = course_;
+  const Region& region = *request.region;
+  course.regions_read.insert(&region);
+  if (request.instruction.memory.flags & kStrong) {
+    course.reads_from_others = true;
+    if (course.is_leaping && course.records.empty()) device_.ration->sample_is_final = false;
+    // The first look finds what the memory held before the call's blocks, as it may on a GPU.
+    for (const int lane : Lanes{course.skipped.begin < course.skipped.end ? request.lanes : 0}) {
+      if (course.polled.contains(request.addresses[lane])) return publish_skipped();
+    }
+    for (const int lane : Lanes{request.lanes}) course.polled.insert(request.addresses[lane]);
+    return;
+  }
+
+  if (!region.buffer) return;
+  if (!course.input || (!course.is_leaping && region.buffer->bytes > course.input->buffer->bytes)) {
+    course.input = &region;
+    course.reach = 0;
+  }
+  if (&region != course.input) return;
+  const u64 before = course.reach;
+  for (const int lane : Lanes{request.lanes})
+    course.reach = std::max(course.reach, request.offsets[lane] + request.instruction.memory.bytes);
+  // The ticket was a valid one, since the block has started to work on it.
+  if (course.reach > before && std::exchange(course.may_leap, false)) leap(request.warp.block.grid);
+}
+
+void TicketLeaper::note_write(const Request& request) {
+  if (!device_.ration->grows_evenly || !course_.regions_read.contains(request.region)) return;
+  const u32 bytes = request.instruction.memory.bytes;
+  const u32 piece = std::min<u32>(bytes, sizeof(u64));
+  std::set<Word>& published = course_.rounds.back().published;
+  for (const int lane : Lanes{published.size() > kMostRecords ? 0 : request.lanes}) {
+    for (u32 at = 0; at < bytes; at += piece)
+      published.insert({request.region, request.offsets[lane] + at, piece});
+  }
+}
+
+void TicketLeaper::begin_leaping(const Grid& grid) {
+  Course& course = course_;
+  Ration& ration = *device_.ration;
+  if (ration.sampled_grids > 0) ration.give_up();
+  if (course.draws_again) {
+    const std::optional<u64> last = last_ticket_in_input();
+    if (!last || !steering_of(*grid.launch.kernel).draws_work) ration.give_up();
+    course.last_ticket = *last;
+  } else if (course.blocks != course.next_ticket) {
+    ration.give_up();
+  }
+  course.records = even_records();
+  course.is_leaping = true;
+  ration.sampled_grids = 1;
+  ration.sampled_task = grid.task.serial;
+  ration.sample_is_final = !course.reads_from_others || !course.records.empty();
+}
+
+/// Nothing unless each ticket has read on by the same amount.
+std::optional<u64> TicketLeaper::last_ticket_in_input() const {
+  const std::vector<Round>& rounds = course_.rounds;
+  const u64 stride = rounds[kFirstRegular + 1].reach - rounds[kFirstRegular].reach;
+  for (u64 ticket = kFirstRegular + 1; ticket < rounds.size(); ++ticket) {
+    if (stride == 0 || rounds[ticket].reach != rounds[ticket - 1].reach + stride)
+      return std::nullopt;
+  }
+  const TestBuffer& input = *course_.input->buffer;
+  return rounds.size() - 1 + (input.offset + input.bytes - rounds.back().reach) / stride;
+}
+
+/// None unless all that the tickets have published fits the pattern.
+std::vector<TicketLeaper::Record> TicketLeaper::even_records() const {
+  const std::vector<Round>& rounds = course_.rounds;
+  std::vector<Record> records;
+  for (const Word& word : rounds[kFirstRegular].published)
+    records.push_back({word, 0, word.value(), 0});
+  for (u64 later = 1; kFirstRegular + later < rounds.size(); ++later) {
+    const std::set<Word>& published = rounds[kFirstRegular + later].published;
+    if (published.size() != records.size() || records.size() > kMostRecords) return {};
+    auto word = published.begin();
+    for (Record& record : records) {
+      if (later == 1) {
+        record.stride = word->offset - record.first.offset;
+        record.growth = word->value() - record.value;
+      }
+      const Word expected{record.first.region, record.first.offset + later * record.stride,
+                          record.first.bytes};
+      const u64 value = (record.value + later * record.growth) & low_bits(8 * expected.bytes);
+      if (record.stride == 0 || *word != expected || word->value() != value) return {};
+      ++word;
+    }
+  }
+  return records;
+}
+
+void TicketLeaper::leap(Grid& grid) {
+  Course& course = course_;
+  u64 length = course.next_ticket / kPartOfLeap;
+  if (course.draws_again) {
+    const u64 drawn = course.next_ticket + kLastTickets;
+    length = std::min(length, course.last_ticket - std::min(course.last_ticket, drawn));
+  } else {
+    length = grid.admission().leave_out(length);
+  }
+  if (length == 0) return;
+  course.counter->set(course.counter->value() + length * course.increment);
+  course.last_count = course.counter->value();
+  course.skipped_next = {course.next_ticket, course.next_ticket + length};
+  course.next_ticket += length;
+}
+
+/// A block waits for those that were left out before it.
+void TicketLeaper::publish_skipped() {
+  const auto [begin, end] = std::exchange(course_.skipped, {});
+  for (const Record& record : course_.records) {
+    for (u64 ticket = end - std::min(end - begin, kMostPublished); ticket < end; ++ticket) {
+      const u64 later = ticket - kFirstRegular;
+      Word word = record.first;
+      word.offset += later * record.stride;
+      const bool is_inside = word.region->contains(word.region->base + word.offset, word.bytes) &&
+                             !word.region->has_guard_in(word.offset, word.bytes);
+      if (!is_inside) device_.ration->give_up();
+      word.set(record.value + later * record.growth);
+      ++device_.changes;
+    }
+  }
+}
+
+}  // namespace sim

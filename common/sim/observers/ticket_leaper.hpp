@@ -1,0 +1,88 @@
+// Takes a grid whose blocks draw tickets to the end of a problem that is too large to run whole.
+//
+// Such blocks get the first items of work, whichever of them run. So once the first tickets have
+// shown a regular pattern, the counter is moved on as if other blocks had drawn from it, further
+// each time, up to the last tickets. The blocks must run one after another for that.
+#pragma once
+
+#include <set>
+#include <unordered_set>
+
+#include "sim/machine/observer.hpp"
+
+namespace sim {
+
+class TicketLeaper : public Observer {
+ public:
+  explicit TicketLeaper(Device& device) : device_(device) {}
+
+  /// Whether a block began with a draw before any was left out. A run without leaps tells too.
+  bool has_seen_tickets() const { return has_seen_tickets_; }
+
+  void block_started(Block& block) override;
+  void accessed(const Request& request, const Effect& effect) override;
+
+ private:
+  struct Word {
+    Region* region;
+    u64 offset;
+    u32 bytes;
+
+    u64 value() const;
+    void set(u64 value) const;
+    auto operator<=>(const Word&) const = default;
+  };
+
+  /// What happened between one draw and the next.
+  struct Round {
+    u64 reach = 0;  ///< How far the input had been read by its end.
+    std::set<Word> published;
+  };
+
+  /// A word that each ticket publishes. Its place and its value grow evenly with the ticket.
+  struct Record {
+    Word first;  ///< That of the ticket kFirstRegular.
+    u64 stride, value, growth;
+  };
+
+  struct Tickets {
+    u64 begin = 0, end = 0;
+  };
+
+  /// What is known of the grid that is running.
+  struct Course {
+    u64 task = 0;  ///< By serial number.
+    u64 first_step = 0, blocks = 0;
+    std::optional<Word> counter;
+    u64 last_count = 0, increment = 0;
+    u64 next_ticket = 0;  ///< Tickets are numbered by draws, whatever each adds to the counter.
+    bool draws_again = false;
+    bool reads_from_others = false;
+    const Region* input = nullptr;  ///< The largest of the test's buffers that it reads.
+    u64 reach = 0;
+    std::unordered_set<const Region*> regions_read;
+    std::vector<Round> rounds;
+
+    bool is_leaping = false, may_leap = false;
+    u64 last_ticket = 0;  ///< Of blocks that draw again and again.
+    std::vector<Record> records;
+    Tickets skipped, skipped_next;  ///< Just before the latest ticket, and before the next.
+    std::unordered_set<u64> polled;
+  };
+
+  void note_draw(const Request& request, bool begins_block);
+  void note_read(const Request& request);
+  void note_write(const Request& request);
+  void begin_leaping(const Grid& grid);
+  std::optional<u64> last_ticket_in_input() const;
+  std::vector<Record> even_records() const;
+  void leap(Grid& grid);
+  void publish_skipped();
+
+  Device& device_;
+  std::vector<bool> has_accessed_;  ///< Global memory, by Block::slot.
+  bool has_seen_tickets_ = false;
+  Course course_;
+};
+
+}  // namespace sim
