@@ -17,6 +17,8 @@ constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of 
 
 constexpr u64 kLeastWrap = u64{1} << 32;
 constexpr std::size_t kMostSteps = 16;
+// Only finished blocks show that a wrap leaves a gap, and those of a capped grid are long.
+constexpr u64 kStepsAfterWrap = 30'000'000;
 
 }  // namespace
 
@@ -30,7 +32,7 @@ SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
 void SampleLog::Stride::follow(const Request& request) {
   const u64 now = request.offsets[first_lane(request.lanes)];
   if (request.warp.block.serial != block) {
-    *this = {request.warp.block.serial, &request.warp, &request.instruction, now, {}, wrap_bytes};
+    *this = {request.warp.block.serial, &request.warp, &request.instruction, now, {}};
   }
   if (&request.warp != warp || &request.instruction != store) return;
   const u64 before = std::exchange(offset, now);
@@ -85,7 +87,10 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.last_block = block.serial;
     ++writes.blocks;
   }
-  if (region.buffer->bytes > kLeastWrap) writes.stride.follow(request);
+  if (region.buffer->bytes > kLeastWrap && writes.stride.wrap_bytes == 0) {
+    writes.stride.follow(request);
+    if (writes.stride.wrap_bytes != 0) ration.last_step += kStepsAfterWrap;
+  }
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});

@@ -17,6 +17,8 @@ namespace {
 constexpr u64 kTicketsForPattern = 40;
 constexpr u64 kStepsForPattern = 400'000;
 constexpr u64 kFirstRegular = 4;
+// A total that is kept in two halves of 16 bits must have shown its first carry.
+constexpr u64 kBytesForRecords = 1 << 20;
 
 // A leap adds this part of the ticket's number. It is small, so that a loop meets its own limit,
 // and ends, before it could be handed a ticket that its arithmetic was never meant for.
@@ -90,13 +92,16 @@ void TicketLeaper::note_draw(const Request& request, bool begins_block) {
 
   if (!course.is_leaping) {
     if (ticket > 0) course.rounds.back().reach = course.reach;
-    if (ticket >= kTicketsForPattern && device_.steps - course.first_step >= kStepsForPattern) {
+    const bool has_pattern = ticket >= kTicketsForPattern &&
+                             device_.steps - course.first_step >= kStepsForPattern &&
+                             (!device_.ration->grows_evenly || course.reach >= kBytesForRecords);
+    if (has_pattern) {
       begin_leaping(request.warp.block.grid);
     } else {
       course.rounds.emplace_back();
     }
   }
-  course.may_leap = course.is_leaping;
+  course.drawer = course.is_leaping ? &request.warp : nullptr;
   course.skipped = std::exchange(course.skipped_next, {});
   course.polled.clear();
 }
@@ -122,11 +127,12 @@ void TicketLeaper::note_read(const Request& request) {
     course.reach = 0;
   }
   if (&region != course.input) return;
-  const u64 before = course.reach;
   for (const int lane : Lanes{request.lanes})
     course.reach = std::max(course.reach, request.offsets[lane] + request.instruction.memory.bytes);
-  // The ticket was a valid one, since the block has started to work on it.
-  if (course.reach > before && std::exchange(course.may_leap, false)) leap(request.warp.block.grid);
+  if (&request.warp != course.drawer) return;
+  // The ticket was a valid one, since its warp has started to work on it.
+  course.drawer = nullptr;
+  leap(request.warp.block.grid);
 }
 
 void TicketLeaper::note_write(const Request& request) {

@@ -63,8 +63,9 @@ class TicketLeaper : public Observer {
     std::unordered_set<const Region*> regions_read;
     std::vector<Round> rounds;
 
-    bool is_leaping = false, may_leap = false;
-    u64 last_ticket = 0;  ///< Of blocks that draw again and again.
+    bool is_leaping = false;
+    const Warp* drawer = nullptr;  ///< Of the latest ticket, until the leap that follows it.
+    u64 last_ticket = 0;           ///< Of blocks that draw again and again.
     std::vector<Record> records;
     Tickets skipped, skipped_next;  ///< Just before the latest ticket, and before the next.
     std::unordered_set<u64> polled;

@@ -122,7 +122,11 @@ bool draws_work_in(const Kernel& kernel, const Routine& routine, Loop loop) {
   if (std::ranges::none_of(body, takes_ticket)) return false;
   Slice slice(kernel);
   for (u32 index = loop.first; index <= loop.last; ++index) {
-    if (decides_rounds(routine, index, loop))
+    // A way out may also be a jump that the branch before it skips or not.
+    const bool skips_exit = index < loop.last && routine.code[index].flow == Flow::Branch &&
+                            routine.code[index + 1].guard == kNoSlot &&
+                            decides_rounds(routine, index + 1, loop);
+    if (skips_exit || decides_rounds(routine, index, loop))
       slice.mark(routine, routine.code[index].guard, Steers::Work);
   }
   slice.follow();
