@@ -69,11 +69,14 @@ class Place {
   socklen_t size_;
 };
 
-void give_signs_of_life(const std::stop_token& stop, int place, Seconds longest_turn) {
+void give_signs_of_life(const std::stop_token& stop, int place, Seconds longest_turn,
+                        std::atomic<bool>& is_awaited) {
   const auto start = std::chrono::steady_clock::now();
   while (!stop.stop_requested() && time_since(start) < longest_turn) {
-    if (pollfd asked{place, POLLIN, 0}; poll(&asked, 1, kGlance.count()) > 0)
+    if (pollfd asked{place, POLLIN, 0}; poll(&asked, 1, kGlance.count()) > 0) {
+      is_awaited = true;
       Descriptor(accept4(place, nullptr, nullptr, SOCK_CLOEXEC)).close();
+    }
   }
 }
 
@@ -90,8 +93,16 @@ Turn::Turn(const std::string& name, const std::function<void(Seconds)>& while_wa
     });
     if (place_.is_open() || !place.is_open()) continue;
     place_ = std::move(place);
-    signs_of_life_ = std::jthread(give_signs_of_life, place_.get(), patience.longest_turn);
+    signs_of_life_ = std::jthread(give_signs_of_life, place_.get(), patience.longest_turn,
+                                  std::ref(is_awaited_));
   }
+}
+
+Turn::~Turn() {
+  signs_of_life_ = {};
+  place_.close();
+  // Otherwise one who takes turn after turn would be back before any other had looked.
+  if (is_awaited_) std::this_thread::sleep_for(3 * kGlance);
 }
 
 }  // namespace kernelcraft

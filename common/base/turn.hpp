@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <thread>
@@ -24,8 +25,12 @@ class Turn {
   // Calls `while_waiting` with the time so far. Ctrl-C ends the wait with Cancelled.
   explicit Turn(const std::string& name, const std::function<void(Seconds)>& while_waiting = {},
                 Patience patience = {});
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn();
 
  private:
+  std::atomic<bool> is_awaited_ = false;
   Descriptor place_;
   std::jthread signs_of_life_;
 };

@@ -113,5 +113,23 @@ TEST_CASE("a holder is waited for while it runs, but not beyond the longest turn
   CHECK_FALSE(is_taken(own_name("overdue"), kBrief));
 }
 
+TEST_CASE("one who takes turn after turn lets the others in between") {
+  constexpr int kMostTurns = 10;
+  const std::string name = own_name("greedy");
+  std::atomic<int> glances = 0;
+  std::atomic<bool> was_served = false;
+  std::optional<Turn> turn(std::in_place, name);
+  const std::jthread other([&] {
+    const Turn own(name, [&](Seconds) { ++glances; }, kEndless);
+    was_served = true;
+  });
+  for (int turns = 0; turns < kMostTurns && !was_served; ++turns) {
+    for (const int before = glances; glances < before + 3;) std::this_thread::yield();
+    turn.emplace(name);
+  }
+  CHECK(was_served);
+  turn.reset();
+}
+
 }  // namespace
 }  // namespace kernelcraft

@@ -80,7 +80,8 @@ TEST_CASE("does its work on the GPU", "[build]") {
   REQUIRE_THAT(gpu_use_on(Prefill{{.tokens = 40, .capacity = 40}}), is_right());
 }
 
-TEST_CASE("stores no scores, shares its keys, and skips what is hidden (required)", "[efficiency]") {
+TEST_CASE("stores no scores, shares its keys, and skips what is hidden (required)",
+          "[efficiency]") {
   constexpr std::size_t kTokens = 512;
   constexpr std::size_t kRowBytes = 64 * sizeof(Bf16);
   constexpr std::size_t kUnmaskedProducts = 2 * kTokens * kTokens * 64;

@@ -44,10 +44,10 @@ fs::path find_model(const fs::path& root, const std::string& name, const fs::pat
   if (fitting.size() == 1) return files.at(fitting.front());
   if (!fitting.empty())
     throw CourseError(fmt::format("\"{}\" fits several GPUs: {}.", name, join(fitting, ", ")));
-  throw CourseError(fmt::format(
-      "\"{}\" is neither a file nor the name of a GPU's model. The course has: {}.\n"
-      "./course calibrate writes one on a machine that has the GPU.",
-      name, join(known, ", ")));
+  throw CourseError(
+      fmt::format("\"{}\" is neither a file nor the name of a GPU's model. The course has: {}.\n"
+                  "./course calibrate writes one on a machine that has the GPU.",
+                  name, join(known, ", ")));
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ inline constexpr const char* kNoModel = "none";
 // "NVIDIA H100 80GB HBM3" is "h100-80gb-hbm3".
 std::string model_name_for(const std::string& gpu);
 
-// `name` is a model's name, the first words of just one, or else a path from `folder`. The result is
-// empty only for kNoModel.
+// `name` is a model's name, the first words of just one, or else a path from `folder`. The result
+// is empty only for kNoModel.
 std::optional<GpuModel> load_gpu_model(const fs::path& root, const std::string& name,
                                        const fs::path& folder = {});
 

@@ -159,7 +159,8 @@ void test_estimates(const SuiteContext& context) {
     std::erase_if(with_resized.exercises,
                   [](const Exercise& each) { return each.chapter >= "03"; });
   }
-  for (const fs::path& file : files) compare_all(with_resized, file, load_gpu_model(root, file.stem()).value());
+  for (const fs::path& file : files)
+    compare_all(with_resized, file, load_gpu_model(root, file.stem()).value());
 }
 
 }  // namespace kernelcraft

@@ -107,8 +107,9 @@ TestOutcome compare(const Result& result, const Expectation& expected) {
     if (is_doubted) return unexpected(result, "a pass on the simulator too");
     const Speed* speed = result.speed();
     if (speed == nullptr) return {Status::passed, "passes"};
-    return {Status::passed, fmt::format("{} at {}x", speed->passes() ? "passes" : "is too slow",
-                                        figure(speed->speedup()))};
+    return {Status::passed,
+            fmt::format("{} at {}x", result.status() == Status::failed ? "is too slow" : "passes",
+                        figure(speed->speedup()))};
   }
 
   if (result.backend == Backend::sim && expected.on_simulator) {

@@ -21,7 +21,7 @@ struct Expectation {
   bool needs_all_sizes = false;               // only a large problem shows its fault
   std::optional<std::string> text{};  // of an entry in mistakes.toml, whose `source` is only a name
   bool may_be_slow = false;
-  bool is_resized = false;            // so that its verdict is not known: see resized.hpp
+  bool is_resized = false;  // so that its verdict is not known: see resized.hpp
 };
 
 // The solutions, the starter, and the answers under tests/right and tests/wrong. A whole wrong file
