@@ -43,7 +43,7 @@ def median_times(rivals: dict[str, Work]) -> dict[str, float]:
     graphs = {name: as_graph(work) for name, work in rivals.items()}
     filler = random(torch.cuda.get_device_properties().L2_cache_size)
     times: dict[str, list[float]] = {name: [] for name in rivals}
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     for _ in range(ROUNDS):
         for name, graph in graphs.items():
             filler.sum()

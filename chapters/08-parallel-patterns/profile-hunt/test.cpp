@@ -51,7 +51,7 @@ struct KnownStages : Problem {
     if (misuse) return misuse;
     const Fault fault = times.compare(
         [&](std::size_t i) { return Approximately{static_cast<double>(lengths[i]), 1e-3}; });
-    if (!fault) return fault;
+    if (!fault) return std::nullopt;
     return fmt::format(
         "{}\nHere only events in the stream can tell the time, and the first run of each stage "
         "takes {} ms more.",

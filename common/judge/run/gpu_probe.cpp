@@ -24,7 +24,7 @@ std::optional<std::string> why_no_gpu(const Course& course, Capability needed,
 
 std::optional<std::string> probe_gpu(const Course& course, Capability needed) {
   const std::optional<std::string> reason = why_no_gpu(course, needed);
-  return reason ? std::optional("No kernel can run: " + *reason + ".") : std::nullopt;
+  return reason ? std::optional("No GPU can be used: " + *reason + ".") : std::nullopt;
 }
 
 }  // namespace kernelcraft

@@ -8,6 +8,7 @@ namespace sim {
 namespace {
 
 constexpr u64 kLocalWindow = u64{1} << 60;
+constexpr u32 kLongestSleepNs = 1'000'000;
 
 /// The most lanes that have the same address.
 u32 most_at_one_address(const Request& request) {
@@ -130,6 +131,12 @@ void BlockClock::play_role(Warp& warp, const Instruction& instruction, WarpClock
     return static_cast<i32>(warp.row(instruction.in[0])[first_lane(lanes)]);
   };
   switch (cost.role) {
+    case Role::Sleep: {
+      const auto asked = static_cast<u32>(warp.row(instruction.in[0])[first_lane(lanes)]);
+      const double cycles = std::min(asked, kLongestSleepNs) * gpu_.cycles_per_ns;
+      lines_[instruction.line][Unit::Stall] += cycles;
+      return clock.advance_to(clock.now + cycles);
+    }
     case Role::CommitCopies:
       return clock.copies.commit();
     case Role::AwaitCopies:

@@ -37,6 +37,7 @@ class Pricer {
     if (is_one_of(instruction, {"bra", "brx", "call", "ret", "exit"}))
       return {.latency = kBranchLatency, .role = Role::Branch};
     if (is_one_of(instruction, {"bar", "barrier"})) return {.role = Role::Branch};
+    if (instruction.opcode == "nanosleep") return {.role = Role::Sleep};
     if (instruction.is_memory_fence) return of_fence(instruction);
     if (is_one_of(instruction, {"wmma", "mma", "wgmma"}) && instruction.memory.bytes == 0)
       return of_matrices(instruction);

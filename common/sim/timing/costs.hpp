@@ -13,6 +13,7 @@ enum class Role : u8 {
   Plain,
   Branch,  ///< Nothing is moved across it. Short ones that become predicates are plain.
   Fence,
+  Sleep,
   CommitCopies,
   AwaitCopies,
   StartProduct,  ///< A wgmma.

@@ -69,6 +69,11 @@ cudaStream_t new_stream() {
   return stream;
 }
 
+TEST_CASE("a warp sleeps for as long as it asks, up to a millisecond") {
+  CHECK_THAT(estimated([] { sleep_in_one_block(500'000); }).ms, WithinRel(0.5, 0.05));
+  CHECK_THAT(estimated([] { sleep_in_one_block(9'000'000); }).ms, WithinRel(1.0, 0.05));
+}
+
 TEST_CASE("a kernel takes as long as its busiest unit, which is named with its line") {
   const TimeEstimate copying = estimated([] { copy_many(); });
   CHECK_THAT(copying.ms, WithinRel(kCopyMs, 0.05));

@@ -33,6 +33,8 @@ __global__ void read_shared_kernel(float* out, int rounds, int stride) {
   out[thread_number()] = sum;
 }
 
+__global__ void sleep_kernel(unsigned nanoseconds) { __nanosleep(nanoseconds); }
+
 __global__ void add_kernel(float* sum) { atomicAdd(sum, 1.0F); }
 
 __global__ void increment_kernel(float* values, int count) {
@@ -63,6 +65,8 @@ void multiply_add(float* out, int blocks, int rounds, int rounds_of_first_block,
 void read_shared(float* out, int blocks, int rounds, int stride) {
   read_shared_kernel<<<blocks, kThreads>>>(out, rounds, stride);
 }
+
+void sleep_in_one_block(unsigned nanoseconds) { sleep_kernel<<<1, kThreads>>>(nanoseconds); }
 
 void add_to_one_word(float* sum, int blocks) { add_kernel<<<blocks, kThreads>>>(sum); }
 

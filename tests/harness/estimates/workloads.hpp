@@ -15,6 +15,7 @@ void multiply_add(float* out, int blocks, int rounds, int rounds_of_first_block,
                   cudaStream_t stream = nullptr);
 // Each thread makes 16 loads in a round, `stride` words from its neighbour's.
 void read_shared(float* out, int blocks, int rounds, int stride);
+void sleep_in_one_block(unsigned nanoseconds);
 void add_to_one_word(float* sum, int blocks);
 void increment_with_one_block(float* values, int count, int threads);
 void write_indices(int* indices, int count);
