@@ -20,11 +20,14 @@ constexpr int kRadius = 2;
 constexpr int kThreads = 32 * kWarps;
 constexpr int kTileX = 32 * 4;
 constexpr int kTileY = kWarps * kOwnRows;
-constexpr int kMargin = 4;  // the halo in x, widened so that every float4 stays aligned
-constexpr int kCols = kTileX + 2 * kMargin;
 constexpr int kRows = kTileY + 2 * kRadius;
 
-struct alignas(16) Plane {
+// A warp's copy is fastest if it starts at a multiple of 128 bytes, in both memories. So there are
+// 32 floats between two rows of the tile, and they hold the halos of both.
+constexpr int kMargin = 32;
+constexpr int kCols = kMargin + kTileX;
+
+struct alignas(128) Plane {
   float cells[kRows * kCols];
 
   template <class Vector>
@@ -48,6 +51,17 @@ __device__ float4 sum_in_plane(const Plane& plane, int row, int col, float4 own,
   const float4 far = float4{left.x, left.y, own.x, own.y} + float4{own.z, own.w, right.x, right.y} +
                      plane.at<float4>(row - 2, col) + plane.at<float4>(row + 2, col);
   return weights.centre * own + weights.near * near + weights.far * far;
+}
+
+// A plane is copied in pieces of four cells. The whole rows come first, and then the pieces to the
+// left and right of them. This gives a piece's first cell, relative to the tile's corner.
+constexpr int kRowPieces = kTileX / 4;
+constexpr int kPieces = kRows * kRowPieces + 2 * kTileY;
+
+__device__ int2 corner_of(int piece) {
+  if (piece < kRows * kRowPieces) return {piece % kRowPieces * 4, piece / kRowPieces - kRadius};
+  const int side_piece = piece - kRows * kRowPieces;
+  return {side_piece % 2 == 0 ? -4 : kTileX, side_piece / 2};
 }
 
 // kWidth floats move at once: 4 if nx is a multiple of 4, so that all rows are aligned, or else 1.
@@ -76,33 +90,35 @@ __global__ void __launch_bounds__(kThreads, kWidth == 4 ? kBlocksPerSm : 2)
   const int end_read = min(end_z + kRadius, volume.nz);
   const int plane_cells = volume.nx * volume.ny;
 
-  // A thread copies the same places of every plane. Those outside the volume are set to 0 once.
-  constexpr int kCopies = (kRows * kCols / kWidth + kThreads - 1) / kThreads;
-  constexpr int kNowhere = -1;
-  const auto place_of = [](int copy) { return (copy * kThreads + threadIdx.x) * kWidth; };
+  // A thread copies the same pieces of every plane. Cells outside the volume are set to 0 once.
+  constexpr int kCopies = (kPieces + kThreads - 1) / kThreads;
   int sources[kCopies];
+  int places[kCopies];
+  int cells_inside[kCopies] = {};
 #pragma unroll
   for (int copy = 0; copy < kCopies; ++copy) {
-    const int place = place_of(copy);
-    const int x = left - kMargin + place % kCols;
-    const int y = top - kRadius + place / kCols;
-    sources[copy] = kNowhere;
-    if (place >= kRows * kCols) continue;
-    if (x >= 0 && x < volume.nx && y >= 0 && y < volume.ny) {
-      sources[copy] = y * volume.nx + x;
-    } else {
-      for (Plane& stage : stages) {
-        for (int i = 0; i < kWidth; ++i) stage.cells[place + i] = 0;
-      }
+    const int piece = copy * kThreads + threadIdx.x;
+    const int2 corner = corner_of(piece);
+    const int x = left + corner.x;
+    const int y = top + corner.y;
+    sources[copy] = y * volume.nx + x;
+    places[copy] = (kRadius + corner.y) * kCols + kMargin + corner.x;
+    if (piece >= kPieces) continue;
+    if (x >= 0 && y >= 0 && y < volume.ny) cells_inside[copy] = max(volume.nx - x, 0);
+    for (int i = cells_inside[copy]; i < 4; ++i) {
+      for (Plane& stage : stages) stage.cells[places[copy] + i] = 0;
     }
   }
   // It commits even when there is nothing left to copy, so that every wait counts alike.
   const auto fetch = [&](int z) {
 #pragma unroll
     for (int copy = 0; copy < kCopies; ++copy) {
-      if (z >= end_read || sources[copy] == kNowhere) continue;
-      __pipeline_memcpy_async(&stages[z % kStages].cells[place_of(copy)],
-                              in + (z * plane_cells + sources[copy]), kWidth * sizeof(float));
+#pragma unroll
+      for (int i = 0; i < 4; i += kWidth) {
+        if (z >= end_read || i >= cells_inside[copy]) continue;
+        __pipeline_memcpy_async(&stages[z % kStages].cells[places[copy] + i],
+                                in + (z * plane_cells + sources[copy] + i), kWidth * sizeof(float));
+      }
     }
     __pipeline_commit();
   };

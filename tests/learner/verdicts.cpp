@@ -272,14 +272,18 @@ TEST_CASE("the JSON of bench keeps its contract") {
                                     {sample_exercise("b", 1), "H200", sample_speed(), ""},
                                     {sample_exercise("c", 1), "", std::nullopt, "Not timed."}};
   benchmarks[0].speed->peer = {0.25, 0, 9};
+  benchmarks[1].why_unmeasured = "No cuDNN.";
+  benchmarks[1].rungs = {{"right.cu", sample_speed()}, {"wrong.cu", std::nullopt, "Wrong."}};
   const json document = json::parse(bench_json(benchmarks));
   require_fields(document, R"({"schema": 1, "device": "H200", "exercises": [
       {"id": "a", "baseline_ms": 8.0, "reference_ms": 0.5, "peer": "CUB", "peer_ms": 0.25},
-      {"id": "b"}]})");
+      {"id": "b", "why_no_peer": "No cuDNN.", "rungs": [{"source": "right.cu", "baseline_ms": 8.0},
+                                                        {"source": "wrong.cu", "message": "Wrong."}]}]})");
   CHECK(document["exercises"].size() == 2);
   CHECK_FALSE(document["exercises"][1].contains("peer"));
   CHECK_THAT(render_benchmarks(benchmarks, Style(false)),
-             says("16.0x") && says("0.50  CUB") && says("Not timed."));
+             says("16.0x") && says("0.50  CUB") && says("Not timed.") && says("x  right.cu") &&
+                 says("no time  wrong.cu"));
 }
 
 // The last line of selftest, were this script the only test program.

@@ -109,4 +109,28 @@ std::vector<fs::path> solutions_of(const fs::path& root, const Exercise& exercis
   return solutions;
 }
 
+std::vector<fs::path> rungs_of(const fs::path& root, const Exercise& exercise) {
+  std::vector<fs::path> timed_anyway = solutions_of(root, exercise);
+  if (timed_anyway.empty()) return {};
+  const fs::path folder = timed_anyway.front().parent_path();
+  timed_anyway.push_back(exercise.baseline());
+
+  std::vector<fs::path> rungs;
+  for (const fs::path& page : fs::directory_iterator(folder)) {
+    if (page.extension() != ".md") continue;
+    const std::string text = normalize_text(read_file(page));
+    bool is_in_section = false;
+    for (const std::string_view line : split_lines(text)) {
+      if (line.starts_with("## ")) is_in_section = trim(line.substr(3)) == exercise.id;
+      const std::size_t link = line.find("](");
+      if (!is_in_section || !line.starts_with("| [") || link == std::string_view::npos) continue;
+      const std::string_view target = line.substr(link + 2, line.find(')', link) - link - 2);
+      const fs::path source = (folder / target).lexically_normal();
+      if (source.extension() == ".cu" && std::ranges::count(timed_anyway, source) == 0)
+        rungs.push_back(source);
+    }
+  }
+  return rungs;
+}
+
 }  // namespace kernelcraft

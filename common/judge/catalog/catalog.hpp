@@ -32,4 +32,9 @@ std::vector<Exercise> select_exercises(const std::filesystem::path& root,
 std::vector<std::filesystem::path> solutions_of(const std::filesystem::path& root,
                                                 const Exercise& exercise);
 
+// The other versions that the exercise's ladder links to, apart from the baseline. The ladder is
+// the table under the heading "## ID" on a page beside the solutions.
+std::vector<std::filesystem::path> rungs_of(const std::filesystem::path& root,
+                                            const Exercise& exercise);
+
 }  // namespace kernelcraft

@@ -67,4 +67,25 @@ std::vector<Benchmark> benchmark(const Course& course, const Exercise& exercise,
   return {measured};
 }
 
+Answer compile_rung(const Course& course, const Exercise& exercise, const fs::path& source) {
+  return compile_without_rules(course, exercise, source, {.is_cached = true});
+}
+
+std::vector<Rung> benchmark_rungs(const Course& course, const Exercise& exercise) {
+  // With no marks to find, the solutions are not timed again.
+  const Judging judging{.purpose = Purpose::bench, .gates = CalibratedSpeedups{}};
+  std::vector<Rung> rungs;
+  for (const fs::path& source : rungs_of(course.root, exercise)) {
+    Rung& rung = rungs.emplace_back(Rung{source.lexically_relative(course.root)});
+    const Result result = judge(course, exercise, compile_rung(course, exercise, source), judging);
+    if (const Speed* speed = result.speed()) {
+      rung.speed = *speed;
+    } else {
+      const Check* failure = result.first_failure();
+      rung.why_unmeasured = failure == nullptr ? result.why_skipped() : failure->message;
+    }
+  }
+  return rungs;
+}
+
 }  // namespace kernelcraft

@@ -179,8 +179,9 @@ void add_estimate(const Course& course, const Exercise& exercise, const Answer& 
                          model, steps);
   };
   if (result.backend == Backend::gpu) {
-    const std::optional<GpuModel> own = model_of_device(course.root, result.device);
-    if (!check->speed || !own) return;
+    const std::optional<GpuModel> own =
+        check->speed ? model_of_device(course.root, result.device) : std::nullopt;
+    if (!own) return;
     if (const TimeEstimate time = time_of_answer(*own, kUsualSteps); time.why_partial.empty()) {
       check->message += fmt::format("{}By the simulator's analysis it is {}.",
                                     check->message.empty() ? "" : "\n", describe_bound(time));

@@ -50,6 +50,16 @@ fs::path find_model(const fs::path& root, const std::string& name, const fs::pat
                   name, join(known, ", ")));
 }
 
+GpuModel read_model(const fs::path& file) {
+  try {
+    if (fs::file_size(file) > kMostModelBytes) throw CourseError("it is larger than 1 MiB");
+    return parse_gpu_model(read_file(file));
+  } catch (const std::exception& error) {
+    throw CourseError(fmt::format("{} cannot be read as the model of a GPU: {}.", shown(file),
+                                  without_error_code(error.what())));
+  }
+}
+
 }  // namespace
 
 std::string model_name_for(const std::string& gpu) {
@@ -62,14 +72,7 @@ std::string model_name_for(const std::string& gpu) {
 std::optional<GpuModel> load_gpu_model(const fs::path& root, const std::string& name,
                                        const fs::path& folder) {
   if (model_name_for(name) == kNoModel) return std::nullopt;
-  const fs::path file = find_model(root, name, folder);
-  try {
-    if (fs::file_size(file) > kMostModelBytes) throw CourseError("it is larger than 1 MiB");
-    return parse_gpu_model(read_file(file));
-  } catch (const std::exception& error) {
-    throw CourseError(fmt::format("{} cannot be read as the model of a GPU: {}.", shown(file),
-                                  without_error_code(error.what())));
-  }
+  return read_model(find_model(root, name, folder));
 }
 
 std::optional<GpuModel> default_gpu_model(const fs::path& root) {
@@ -84,8 +87,10 @@ std::optional<GpuModel> default_gpu_model(const fs::path& root) {
 }
 
 std::optional<GpuModel> model_of_device(const fs::path& root, const std::string& device) {
-  if (!model_files(root).contains(model_name_for(device))) return std::nullopt;
-  return load_gpu_model(root, device);
+  const std::map<std::string, fs::path> files = model_files(root);
+  const auto found = files.find(model_name_for(device));
+  if (found == files.end()) return std::nullopt;
+  return read_model(found->second);
 }
 
 CalibratedSpeedups measured_speedups(const fs::path& root, const std::string& exercise) {

@@ -9,6 +9,7 @@
 #include "base/cancel.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/bench.hpp"
@@ -22,20 +23,26 @@
 namespace kernelcraft {
 namespace {
 
-// In one call, so that all cores have work.
+// In one call, so that all cores have work. The rivals are the peers and the rungs of the ladders.
 void build_for_timing(const Course& course, const std::vector<Exercise>& exercises,
-                      bool with_peers) {
+                      bool with_rivals) {
   std::vector<std::string> targets;
+  std::vector<std::pair<const Exercise*, fs::path>> rungs;
   const auto can_be_had = [&](const std::string& library) { return !obtain(course, library); };
   for (const Exercise& exercise : exercises) {
     if (!exercise.is_timed || !std::ranges::all_of(exercise.libraries, can_be_had)) continue;
     std::ranges::move(targets_of(course, exercise, Backend::gpu), std::back_inserter(targets));
-    if (with_peers && fs::exists(exercise.peer()) &&
+    if (!with_rivals) continue;
+    for (const fs::path& rung : rungs_of(course.root, exercise))
+      rungs.emplace_back(&exercise, rung);
+    if (fs::exists(exercise.peer()) &&
         std::ranges::all_of(libraries_included_by(read_file(exercise.peer())), can_be_had)) {
       targets.push_back(module_target(exercise, exercise.peer()));
     }
   }
   if (!targets.empty()) build_targets(course, targets, Showing::always);
+  parallel_for(rungs.size(),
+               [&](std::size_t i) { compile_rung(course, *rungs[i].first, rungs[i].second); });
 }
 
 struct Measurements {
@@ -45,13 +52,13 @@ struct Measurements {
 
 // What has been measured is kept whatever happens to the rest, which is listed as not measured.
 Measurements benchmark_all(const Course& course, const std::vector<std::string>& ids,
-                           bool with_peers) {
+                           bool with_rivals) {
   std::vector<Exercise> exercises = select_exercises(course.root, ids);
   if (ids.empty()) std::erase_if(exercises, [](const Exercise& each) { return !each.is_timed; });
 
   // Asked first, so that nobody waits for a long build only to hear this.
   std::optional<std::string> why_not = probe_gpu(course);
-  if (!why_not) build_for_timing(course, exercises, with_peers);
+  if (!why_not) build_for_timing(course, exercises, with_rivals);
   Measurements all;
   std::size_t begun = 0;
   for (const Exercise& exercise : exercises) {
@@ -62,8 +69,9 @@ Measurements benchmark_all(const Course& course, const std::vector<std::string>&
     Activity activity(fmt::format("Measuring {} of {}", ++begun, exercises.size()));
     activity.update(exercise.id);
     try {
-      std::ranges::move(benchmark(course, exercise, with_peers),
-                        std::back_inserter(all.benchmarks));
+      std::vector<Benchmark> rows = benchmark(course, exercise, with_rivals);
+      if (with_rivals && rows.front().speed) rows.front().rungs = benchmark_rungs(course, exercise);
+      std::ranges::move(rows, std::back_inserter(all.benchmarks));
     } catch (const Cancelled&) {
       why_not = "The run was stopped.";
       all.benchmarks.push_back({exercise, "", std::nullopt, *why_not});

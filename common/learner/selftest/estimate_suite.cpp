@@ -155,7 +155,7 @@ void test_estimates(const SuiteContext& context) {
   SuiteContext with_resized = context;
   with_resized.takes_resized_answers = true;
   // A quick run takes every answer of the first two chapters.
-  if (!std::exchange(with_resized.takes_all_wrong_answers, true)) {
+  if (std::exchange(with_resized.is_quick, false)) {
     std::erase_if(with_resized.exercises,
                   [](const Exercise& each) { return each.chapter >= "03"; });
   }

@@ -76,7 +76,7 @@ std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
   for (const Exercise& exercise : context.exercises) {
     if (skips_for_lack_of_parts(context, exercise)) continue;
     std::vector<Expectation> answers = readable_expectations(context, exercise);
-    if (!context.takes_all_wrong_answers) keep_newest_wrong_answer(answers, exercise);
+    if (context.is_quick) keep_newest_wrong_answer(answers, exercise);
     if (context.takes_resized_answers)
       std::ranges::move(resized_answers(root, exercise), std::back_inserter(answers));
     for (const Expectation& expected : answers) {
@@ -96,15 +96,15 @@ void compile(const Course& course, KnownAnswer& known) {
 }
 
 TestOutcome judge_known(const SuiteContext& context, const KnownAnswer& known,
-                        std::optional<Backend> backend, const Judging& judging) try {
-  const Result result =
-      judge_fully(context.course, *known.exercise, *known.answer, backend, judging);
-  if (context.times && is_right(result)) context.times->add(known.name, result);
-  TestOutcome tested = compare(result, known.expected);
-  if (tested.status != Status::passed || !result.doubt_about_time) return tested;
-  return {Status::failed, *result.doubt_about_time};
-} catch (const CourseError& error) {
-  return {Status::failed, error.what()};
+                        std::optional<Backend> backend, const Judging& judging) {
+  return outcome_of([&]() -> TestOutcome {
+    const Result result =
+        judge_fully(context.course, *known.exercise, *known.answer, backend, judging);
+    if (context.times && is_right(result)) context.times->add(known.name, result);
+    TestOutcome tested = compare(result, known.expected);
+    if (tested.status != Status::passed || !result.doubt_about_time) return tested;
+    return {Status::failed, *result.doubt_about_time};
+  });
 }
 
 void judge_on_gpu(const SuiteContext& context, const std::vector<KnownAnswer>& known_answers,

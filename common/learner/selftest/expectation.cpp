@@ -96,6 +96,10 @@ TestOutcome compare(const Result& result, const Expectation& expected) {
     if (!is_right(result)) return {Status::skipped, "It is not right with this size."};
     return {Status::passed, "is right"};
   }
+  if (expected.is_rung) {
+    if (!is_right(result)) return unexpected(result, "right results");
+    return {Status::passed, "is right"};
+  }
   if (!expected.fails) {
     const auto fails = [&](const Check& check) {
       return check.status == Status::failed && !(expected.may_be_slow && check.kind == Kind::speed);

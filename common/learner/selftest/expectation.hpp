@@ -22,6 +22,7 @@ struct Expectation {
   std::optional<std::string> text{};  // of an entry in mistakes.toml, whose `source` is only a name
   bool may_be_slow = false;
   bool is_resized = false;  // so that its verdict is not known: see resized.hpp
+  bool is_rung = false;     // of a ladder: it must be right, and may be slow
 };
 
 // The solutions, the starter, and the answers under tests/right and tests/wrong. A whole wrong file

@@ -25,7 +25,7 @@ struct Suite {
   bool is_slow;
 };
 
-constexpr std::array<Suite, 13> kSuites{{{"programs", test_programs, false},
+constexpr std::array<Suite, 14> kSuites{{{"programs", test_programs, false},
                                          {"mistakes", test_mistakes, false},
                                          {"verdicts", test_verdicts, false},
                                          {"mutants", test_mutants, false},
@@ -37,6 +37,7 @@ constexpr std::array<Suite, 13> kSuites{{{"programs", test_programs, false},
                                          {"estimates", test_estimates, false},
                                          {"peers", test_peers, true},
                                          {"repeats", test_repeats, true},
+                                         {"rungs", test_rungs, true},
                                          {"sanitizer", test_under_sanitizer, true}}};
 
 struct Options {
@@ -76,7 +77,7 @@ int run_suites(const Course& course, const Options& options) {
       tally.add(id, {Status::failed, "Its manifest cannot be read."});
   }
   if (ids.empty() && only.empty()) {
-    context.takes_all_wrong_answers = full;
+    context.is_quick = !full;
     build_targets(course, {}, Showing::always);
     context.compiled = compile_known_answers_ahead(context);
   }

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/compile/vendor.hpp"
 #include "judge/run/bench.hpp"
@@ -91,6 +92,21 @@ void test_peers(const SuiteContext& context) {
                          fmt::format("the solution has {:.2f} of its speed",
                                      speed->peer->ms / speed->fastest_reference->ms)};
     });
+  }
+}
+
+void test_rungs(const SuiteContext& context) {
+  const Course& course = context.course;
+  for (const Exercise& exercise : context.exercises) {
+    for (const fs::path& source : rungs_of(course.root, exercise)) {
+      const std::string name = source.lexically_relative(course.root);
+      if (!name.starts_with("solutions/")) continue;  // the verdicts judge the others
+      context.tally.attempt(name, [&] {
+        const Answer rung = compile_rung(course, exercise, source);
+        return compare(judge(course, exercise, rung, {Purpose::check, Backend::sim, kSelftestSeed}),
+                       {.source = source, .is_rung = true});
+      });
+    }
   }
 }
 

@@ -37,7 +37,7 @@ struct SuiteContext {
   Tally& tally;
   std::optional<Backend> backend{};  // for the verdicts; empty: the GPU if there is one
   MutantChoice mutants = MutantChoice::sample;
-  bool takes_all_wrong_answers = true;  // or else one of each exercise
+  bool is_quick = false;  // the suites that would take long try only a part of the answers
   bool takes_resized_answers = false;
   // The answers for the verdicts, if they are being compiled already.
   std::shared_future<std::vector<KnownAnswer>> compiled{};
@@ -77,6 +77,9 @@ void test_large_class(const SuiteContext& context);
 
 // Each vendor peer computes what the solution does.
 void test_peers(const SuiteContext& context);
+
+// The rungs of the ladders that only `bench` times are right, whatever rules they break.
+void test_rungs(const SuiteContext& context);
 
 // clangd understands every starter, and the notebook runs.
 void test_editors(const SuiteContext& context);

@@ -7,6 +7,12 @@
 
 namespace kernelcraft {
 
+TestOutcome outcome_of(const std::function<TestOutcome()>& test) try {
+  return test();
+} catch (const CourseError& error) {
+  return {Status::failed, error.what()};
+}
+
 void Tally::add(const std::string& name, const TestOutcome& tested) {
   const std::scoped_lock lock(mutex_);
   const std::string line = fmt::format("  {}  {}", style_.mark(tested.status), name);
@@ -20,11 +26,7 @@ void Tally::add(const std::string& name, const TestOutcome& tested) {
 }
 
 void Tally::attempt(const std::string& name, const std::function<TestOutcome()>& test) {
-  try {
-    add(name, test());
-  } catch (const CourseError& error) {
-    add(name, {Status::failed, error.what()});
-  }
+  add(name, outcome_of(test));
 }
 
 Status Tally::status() const {

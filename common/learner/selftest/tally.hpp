@@ -15,6 +15,9 @@ struct TestOutcome {
   std::string detail{};
 };
 
+// A test that throws a CourseError has failed.
+TestOutcome outcome_of(const std::function<TestOutcome()>& test);
+
 // Prints each test's outcome as it comes, and counts them. Several threads may add at once.
 class Tally {
  public:

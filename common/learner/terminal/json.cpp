@@ -60,6 +60,13 @@ Json check_json(const Check& check) {
   return entry;
 }
 
+Json rung_json(const Rung& rung) {
+  if (!rung.speed) return {{"source", rung.source}, {"message", rung.why_unmeasured}};
+  return {{"source", rung.source},
+          {"baseline_ms", rung.speed->baseline.ms},
+          {"ms", rung.speed->answer.ms}};
+}
+
 Json benchmark_json(const Benchmark& benchmark) {
   const Speed& speed = *benchmark.speed;
   Json entry{{"id", benchmark.exercise.id},
@@ -68,12 +75,15 @@ Json benchmark_json(const Benchmark& benchmark) {
   if (speed.peer) {
     entry["peer"] = benchmark.exercise.peer_name;
     entry["peer_ms"] = speed.peer->ms;
+  } else if (!benchmark.why_unmeasured.empty()) {
+    entry["why_no_peer"] = benchmark.why_unmeasured;
   }
   entry["plain_ms"] = speed.plain_reference->ms;
   entry["spread"] = speed.fastest_reference->spread;
   entry["problem"] = speed.shape;
   add_marks(entry, speed);
   add_throughput(entry, benchmark.reference_throughput());
+  for (const Rung& rung : benchmark.rungs) entry["rungs"].push_back(rung_json(rung));
   return entry;
 }
 

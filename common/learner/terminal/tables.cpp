@@ -97,6 +97,10 @@ std::string render_benchmarks(const std::vector<Benchmark>& benchmarks, const St
     if (benchmark.speed && std::ranges::any_of(benchmarks, is_sibling)) {
       text += style.dim("  with " + benchmark.speed->shape) + "\n";
     }
+    for (const Rung& rung : benchmark.rungs) {
+      const std::string outcome = rung.speed ? figure(rung.speed->speedup()) + "x" : "no time";
+      text += style.dim(fmt::format("{:>53}  {}", outcome, rung.source)) + "\n";
+    }
   }
   return text;
 }
