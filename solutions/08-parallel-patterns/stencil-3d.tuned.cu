@@ -13,7 +13,7 @@
 constexpr int kWarps = 8;
 constexpr int kOwnRows = 2;        // for each thread
 constexpr int kStages = 3;         // planes in shared memory
-constexpr int kBlocksPerSm = 4;    // resident at once
+constexpr int kBlocksPerSm = 2;    // to fill the GPU with more, it would have to cut z more often
 constexpr int kFewestPlanes = 16;  // for each block, which reads 2 * kRadius more than it writes
 
 constexpr int kRadius = 2;
@@ -78,7 +78,7 @@ __device__ void store_four(float* to, float4 four, int cells_left) {
 }
 
 template <int kWidth>
-__global__ void __launch_bounds__(kThreads, kWidth == 4 ? kBlocksPerSm : 2)
+__global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     stencil_kernel(const float* in, float* out, Volume volume, Weights weights, int planes) {
   __shared__ Plane stages[kStages];
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
+#include "base/process.hpp"
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/program.hpp"
@@ -86,6 +87,26 @@ TEST_CASE("no page has a gap left to fill") {
     CAPTURE(page);
     CHECK_FALSE(contains(read_file(page), "TBD"));
   }
+}
+
+TEST_CASE("the tables of times agree with the stored measurements") {
+  const Exit figures = run({.arguments = {kSourceDir / "tools/figures.py", "--check"}});
+  CAPTURE(figures.output);
+  CHECK(figures.succeeded());
+}
+
+TEST_CASE("a ladder's rungs are its sources other than the baseline and the solutions") {
+  const auto names_of_rungs = [](const std::string& id) {
+    std::vector<std::string> names;
+    for (const fs::path& rung : rungs_of(kSourceDir, find_exercise(kSourceDir, id)))
+      names.push_back(rung.lexically_relative(kSourceDir));
+    return names;
+  };
+  CHECK(names_of_rungs("vector-add").empty());
+  CHECK(names_of_rungs("clusters") ==
+        std::vector<std::string>{"solutions/05-compute-capability/clusters.one-block.cu",
+                                 "tests/right/clusters/pushes-its-edges.cu"});
+  CHECK(names_of_rungs("hash-grid").size() == 2);  // on its chapter's second page
 }
 
 TEST_CASE("the CUDA code of every page compiles without warnings") {

@@ -79,6 +79,7 @@ Json benchmark_json(const Benchmark& benchmark) {
     entry["why_no_peer"] = benchmark.why_unmeasured;
   }
   entry["plain_ms"] = speed.plain_reference->ms;
+  entry["last_solution_ms"] = speed.answer.ms;  // the tuned one, if there is one
   entry["spread"] = speed.fastest_reference->spread;
   entry["problem"] = speed.shape;
   add_marks(entry, speed);
