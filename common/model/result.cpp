@@ -17,6 +17,13 @@ Status Result::status() const {
   return std::ranges::any_of(checks, proves_right) ? Status::passed : Status::skipped;
 }
 
+bool Result::shows_a_mistake() const {
+  return std::ranges::any_of(checks, [](const Check& check) {
+    return check.status == Status::failed && check.kind != Kind::speed &&
+           check.kind != Kind::efficiency;
+  });
+}
+
 const Check* Result::first_failure() const {
   const auto found = std::ranges::find(checks, Status::failed, &Check::status);
   return found == checks.end() ? nullptr : &*found;

@@ -42,6 +42,9 @@ struct Result {
   // Passed means that no check failed and that correctness was really checked, or the one case.
   Status status() const;
 
+  // Whether a check has failed that is about more than speed.
+  bool shows_a_mistake() const;
+
   const Check* first_failure() const;
   const Speed* speed() const;
   const Estimate* estimate() const;

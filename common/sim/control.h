@@ -70,6 +70,14 @@ int kernelcraft_sim_saw_tickets(void);
  * skipped tickets gets what they would have published, going by the first ones. */
 void kernelcraft_sim_leap_tickets(int grows_evenly);
 
+/* Whether such a call has run out of steps or memory in a grid whose last block had not finished,
+ * and could run alone. `stop` may ask. */
+int kernelcraft_sim_awaits_last_block(void);
+
+/* Call it after kernelcraft_sim_ration, with the schedule "forward". Each such grid then starts
+ * with its last block, and those blocks may take so many more warp instructions in all. */
+void kernelcraft_sim_favour_last_blocks(uint64_t steps);
+
 /* What such a call has done to a described buffer. */
 typedef struct {
   int ran_whole;        /* No block was left out. */
@@ -78,7 +86,7 @@ typedef struct {
   int shows_coverage;   /* Where it was written stands for the whole call, whatever the values. */
   uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
   int ends_with_last_block; /* No block wrote further on than the last of its grid. */
-  int has_leapt;            /* Tickets were skipped, so what is unwritten means nothing. */
+  int has_leapt;            /* Work was skipped, so what is unwritten means nothing. */
   uint64_t wrap_bytes;      /* A loop's stores fell back by this power of two, or else 0. */
   size_t range_count;
   const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
@@ -90,6 +98,7 @@ typedef struct {
 typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
   uint64_t lowest, highest; /* Offsets. */
+  uint64_t wrap_bytes;      /* A loop's loads fell back by this power of two, or else 0. */
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */

@@ -152,15 +152,20 @@ void Buffer::take_stock() {
 Fault Buffer::unread_part() const {
   if (!must_be_read_whole_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
-  if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
   const std::size_t count = shape_.elements_with_padding();
+  const auto left_out = [&](Stretch unread) {
+    return fmt::format("a part of the input is left out.\n{} {}", kSampleRemark,
+                       none_of_them("reads", unread));
+  };
+  if (reads.highest < reads.wrap_bytes && reads.wrap_bytes < bytes())
+    return left_out({reads.wrap_bytes / element_bytes_, count});
+  if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
   const Stretch unread = std::ranges::max({Stretch{0, reads.lowest / element_bytes_},
                                            Stretch{reads.highest / element_bytes_ + 1, count}},
                                           {}, &Stretch::size);
   if (static_cast<double>(unread.size()) < kTellingGap * static_cast<double>(count))
     return std::nullopt;
-  return fmt::format("a part of the input is left out.\n{} {}", kSampleRemark,
-                     none_of_them("reads", unread));
+  return left_out(unread);
 }
 
 std::string Buffer::none_of_them(const char* verb, Stretch elements) const {

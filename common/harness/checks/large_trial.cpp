@@ -16,14 +16,19 @@
 #include "harness/buffers/buffer.hpp"
 #include "harness/calls.hpp"
 #include "harness/cuda_errors.hpp"
+#include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
+#include "model/long_blocks.hpp"
 
 namespace kernelcraft {
 namespace {
 
 constexpr std::size_t kUsualCapacity = std::size_t{4} << 30;
 constexpr std::size_t kLargeCapacity = std::size_t{80} << 30;
+// Beyond it, an offset in bytes that goes one stride too far may not fit in an int.
+constexpr std::size_t kBytesSafeForInt = std::size_t{1} << 30;
+constexpr std::uint64_t kStepsForLastBlocks = 100'000'000;
 
 // A string in memory that two processes share.
 struct SharedFault {
@@ -46,6 +51,7 @@ struct Testimony {
   bool device_lost;
   bool has_handshakes;
   bool saw_tickets;
+  bool awaits_last_block;
   bool looks_short;
   bool ran_whole;
   SharedFault fault;
@@ -53,7 +59,8 @@ struct Testimony {
   std::array<SharedFault, kKeptFaults.size()> kept;
 };
 
-enum class Tickets { in_turn, in_leaps };
+// How a call gets to the far end of the problem.
+enum class Way { sample, leaping_tickets, last_blocks };
 
 Testimony* testimony = nullptr;
 const Problem* tried_problem = nullptr;
@@ -64,6 +71,7 @@ const Problem* tried_problem = nullptr;
     testimony->kept.at(i).set(seen.*kKeptFaults.at(i));
   testimony->device_lost = seen.device_lost;
   testimony->saw_tickets = saw_tickets();
+  testimony->awaits_last_block = awaits_last_block();
   testimony->is_complete = true;
   std::fflush(stdout);
   std::_Exit(EXIT_SUCCESS);
@@ -81,15 +89,15 @@ const Problem* tried_problem = nullptr;
   end_copy();
 }
 
-[[noreturn]] void run_copy(Problem& problem, const char* schedule, std::uint64_t steps,
-                           Tickets tickets) {
+[[noreturn]] void run_copy(Problem& problem, const char* schedule, std::uint64_t steps, Way way) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
     set_schedule(schedule);
     renew(problem);
     tried_problem = &problem;
     ration_steps(steps, stop_early);
-    if (tickets == Tickets::in_leaps) leap_tickets(problem.grows_evenly());
+    if (way == Way::leaping_tickets) leap_tickets(problem.grows_evenly());
+    if (way == Way::last_blocks) favour_last_blocks(kStepsForLastBlocks);
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
@@ -124,7 +132,7 @@ const Problem* tried_problem = nullptr;
 }
 
 Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps,
-                  Tickets tickets = Tickets::in_turn) {
+                  Way way = Way::sample) {
   static void* const shared =
       mmap(nullptr, sizeof(Testimony), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw CourseError("The test is short of memory.");
@@ -132,7 +140,7 @@ Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps,
   std::fflush(nullptr);
   const pid_t copy = fork();
   if (copy < 0) throw CourseError("The test cannot start a process for a large problem.");
-  if (copy == 0) run_copy(problem, schedule, steps, tickets);
+  if (copy == 0) run_copy(problem, schedule, steps, way);
   int status = 0;
   while (waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
   if (!testimony->is_complete) end_likewise(status);
@@ -145,6 +153,11 @@ Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps,
   seen.ran_in_part |= !testimony->ran_whole;
   seen.draw_key();  // the copy has used it
   return testimony->fault.get();
+}
+
+bool can_overflow_int(const Problem& problem) {
+  return std::ranges::any_of(
+      problem.buffers(), [](const Buffer* buffer) { return buffer->bytes() > kBytesSafeForInt; });
 }
 
 }  // namespace
@@ -167,11 +180,18 @@ bool needs_ration(const Problem& problem) {
 Fault try_with_ration(Problem& problem) {
   const std::uint64_t steps = problem.simulated_steps();
   Fault fault = try_in_copy(problem, "interleaved", steps);
+  const bool was_cut_short = testimony->awaits_last_block;
   if (!fault && testimony->looks_short) fault = try_in_copy(problem, kUsualSchedule, 10 * steps);
   const bool has_handshakes = testimony->has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
-  if (!fault && testimony->saw_tickets && !testimony->ran_whole)
-    fault = try_in_copy(problem, "forward", steps, Tickets::in_leaps);
+  if (!fault && testimony->saw_tickets && !testimony->ran_whole) {
+    fault = try_in_copy(problem, "forward", steps, Way::leaping_tickets);
+  } else if (!fault && was_cut_short && can_overflow_int(problem)) {
+    const bool is_gpu_large = gpu().multiprocessors >= kMultiprocessorsForLongBlocks;
+    if (is_gpu_large) fault = try_in_copy(problem, "forward", steps, Way::last_blocks);
+    if (!is_gpu_large || testimony->awaits_last_block)
+      session().unfinished_problem = problem.shape();
+  }
   if (fault || !has_handshakes) return fault;
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
   return try_in_copy(problem, "reverse", steps);

@@ -18,6 +18,7 @@
 #include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
+#include "model/long_blocks.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -108,6 +109,13 @@ void run_as_check(const TestCase& test_case, Check& check) {
   if (std::exchange(seen.ran_in_part, false) && check.status == Status::passed)
     check.message =
         "At the largest sizes, only a part of the work was simulated. A GPU does it all.";
+  const std::optional<std::string> unfinished = std::exchange(seen.unfinished_problem, {});
+  if (unfinished && check.status == Status::passed) {
+    skip(check, fmt::format("{}, with {}. So the end of that problem was not checked.\nLaunch more "
+                            "blocks, or check your answer on a GPU.",
+                            kBlockIsTooLong, *unfinished));
+    check.needs_review = true;
+  }
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);
   check.speed = std::exchange(seen.speed, std::nullopt);
   check.counts = std::exchange(seen.counted, std::nullopt);

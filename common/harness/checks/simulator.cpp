@@ -61,6 +61,14 @@ void leap_tickets(bool grows_evenly) {
   if (is_simulated()) HOOK(kernelcraft_sim_leap_tickets)(grows_evenly ? 1 : 0);
 }
 
+bool awaits_last_block() {
+  return is_simulated() && HOOK(kernelcraft_sim_awaits_last_block)() != 0;
+}
+
+void favour_last_blocks(std::uint64_t steps) {
+  if (is_simulated()) HOOK(kernelcraft_sim_favour_last_blocks)(steps);
+}
+
 kernelcraft_sim_writes writes_to(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }

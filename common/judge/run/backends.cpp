@@ -71,6 +71,9 @@ Result judge_on_backends(const Course& course, const Exercise& exercise, const A
   if (result.device.empty()) return backend ? result : simulate_because(result.why_no_gpu);
 
   if (!is_worth_simulating(on_gpu)) return result;
+  judging.finishes_long_blocks = std::ranges::any_of(result.checks, [](const Check& check) {
+    return check.kind == Kind::correctness && check.status == Status::skipped;
+  });
   // The simulator repeats most checks, and its counts may turn out to be only advice.
   if (judging.on_check) {
     judging.on_check = [tell = judging.on_check](const Check& check) {

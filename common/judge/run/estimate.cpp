@@ -166,14 +166,9 @@ void conclude_by_estimate(Check& check, const std::string& gpu, const Yardstick&
 void add_estimate(const Course& course, const Exercise& exercise, const Answer& answer,
                   const Judging& judging, Result& result) {
   const auto check = std::ranges::find(result.checks, Kind::speed, &Check::kind);
-  const auto leaves_doubt = [](const Check& each) {
-    return each.needs_review ||
-           (each.status == Status::failed && each.kind != Kind::efficiency && !each.speed);
-  };
-  if (!judging.gpu_model || check == result.checks.end() ||
-      std::ranges::any_of(result.checks, leaves_doubt)) {
+  if (!judging.gpu_model || check == result.checks.end() || check->needs_review ||
+      result.shows_a_mistake())
     return;
-  }
   const auto time_of_answer = [&](const GpuModel& model, std::uint64_t steps) {
     return estimate_time(course, exercise, answer.compilation.output(), answer.needs(exercise),
                          model, steps);

@@ -14,6 +14,7 @@
 #include "judge/run/referee.hpp"
 #include "judge/run/simulator.hpp"
 #include "judge/run/transcript.hpp"
+#include "model/long_blocks.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -71,6 +72,8 @@ Seconds call_limit(const Exercise& exercise, const Judging& judging) {
   return Seconds(exercise.call_seconds) * (judging.backend == Backend::sim ? 6 : 1);
 }
 
+bool has_too_long_block(const Check& check) { return check.message.starts_with(kBlockIsTooLong); }
+
 Exit run_process(const Course& course, const Exercise& exercise, const Answer& answer,
                  const Judging& judging, Plan plan, const fs::path& folder, Transcript& transcript,
                  Printout& printout) {
@@ -101,7 +104,8 @@ Exit run_process(const Course& course, const Exercise& exercise, const Answer& a
   command.on_channel_line = [&](std::string_view line) -> std::optional<Seconds> {
     const std::optional<Event> event = decode_event(line, plan.token);
     if (!event) return std::nullopt;
-    if (judging.on_check && event->type == Event::Type::finished && !transcript.device().empty())
+    if (judging.on_check && event->type == Event::Type::finished && !transcript.device().empty() &&
+        std::ranges::none_of(event->checks, has_too_long_block))
       std::ranges::for_each(event->checks, judging.on_check);
     return transcript.record(*event);
   };
@@ -140,6 +144,31 @@ void blame_unset_variable(const Answer& answer, Result& result) {
       continue;
     if (contains(check.message, "unset-variable")) continue;
     check.message += fmt::format("\nMend first what the compiler warns of: {}", *warning);
+  }
+}
+
+// See model/long_blocks.hpp.
+void finish_long_blocks(const Course& course, const Exercise& exercise, const Answer& answer,
+                        Judging judging, Result& result) {
+  judging.environment["KERNELCRAFT_SIM_SMS"] = std::to_string(kMultiprocessorsForLongBlocks);
+  judging.finishes_long_blocks = judging.is_refereed = judging.observes = false;
+  judging.on_check = {};
+  for (const Check& unfinished : std::vector(result.checks)) {
+    if (!has_too_long_block(unfinished) || result.shows_a_mistake()) continue;
+    judging.only_case = unfinished.name;
+    const Result again = judge(course, exercise, answer, judging);
+    for (const Check& check : again.checks) {
+      if (check.name != judging.only_case && check.status != Status::failed) continue;
+      const auto same = std::ranges::find(result.checks, check.name, &Check::name);
+      if (same == result.checks.end()) {
+        result.checks.push_back(check);
+      } else {
+        *same = check;
+      }
+    }
+    if (again.first_failure() == nullptr) continue;
+    result.failed_call = again.failed_call;
+    result.output = again.output;
   }
 }
 
@@ -201,6 +230,7 @@ TestRun run_test(const Course& course, const Exercise& exercise, const Answer& a
     result.failed_call = call->first;
     if (plan.marks_calls) result.output = printout.of_call(call->second);
   }
+  if (judging.finishes_long_blocks) finish_long_blocks(course, exercise, answer, judging, result);
   return {result, exit};
 }
 

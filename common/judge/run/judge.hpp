@@ -29,11 +29,12 @@ struct Judging {
   std::uint64_t seed = fresh_seed();
   int repeats = 1;
   bool with_peer = false;
-  bool observes = false;            // fills Result::observation
-  bool all_sizes = false;           // on the simulator
-  fs::path baseline_module{};       // instead of the one that Meson built
-  std::vector<std::string> tool{};  // a profiler or a sanitizer to run the test under
-  bool attached = false;            // the tool prints straight to the terminal
+  bool observes = false;             // fills Result::observation
+  bool all_sizes = false;            // on the simulator
+  bool finishes_long_blocks = true;  // see model/long_blocks.hpp
+  fs::path baseline_module{};        // instead of the one that Meson built
+  std::vector<std::string> tool{};   // a profiler or a sanitizer to run the test under
+  bool attached = false;             // the tool prints straight to the terminal
   std::map<std::string, std::string> environment{};
   std::string only_case{};                    // its name, or a part that no other name has
   std::string only_size{};                    // of that case

@@ -100,7 +100,7 @@ TestOutcome judge_known(const SuiteContext& context, const KnownAnswer& known,
   return outcome_of([&]() -> TestOutcome {
     const Result result =
         judge_fully(context.course, *known.exercise, *known.answer, backend, judging);
-    if (context.times && is_right(result)) context.times->add(known.name, result);
+    if (context.times && !result.shows_a_mistake()) context.times->add(known.name, result);
     TestOutcome tested = compare(result, known.expected);
     if (tested.status != Status::passed || !result.doubt_about_time) return tested;
     return {Status::failed, *result.doubt_about_time};

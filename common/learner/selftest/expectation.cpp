@@ -80,24 +80,17 @@ fs::path file_of(const Course& course, const Exercise& exercise, const Expectati
   return file;
 }
 
-bool is_right(const Result& result) {
-  return std::ranges::none_of(result.checks, [](const Check& check) {
-    return check.status == Status::failed && check.kind != Kind::speed &&
-           check.kind != Kind::efficiency;
-  });
-}
-
 TestOutcome compare(const Result& result, const Expectation& expected) {
   if (result.status() == Status::skipped) {
     if (result.needs_review()) return unexpected(result, "the simulator to execute it");
     return {Status::skipped, "It compiles. " + result.why_skipped()};
   }
   if (expected.is_resized) {
-    if (!is_right(result)) return {Status::skipped, "It is not right with this size."};
+    if (result.shows_a_mistake()) return {Status::skipped, "It is not right with this size."};
     return {Status::passed, "is right"};
   }
   if (expected.is_rung) {
-    if (!is_right(result)) return unexpected(result, "right results");
+    if (result.shows_a_mistake()) return unexpected(result, "right results");
     return {Status::passed, "is right"};
   }
   if (!expected.fails) {

@@ -35,9 +35,6 @@ std::vector<Expectation> expectations_for(const std::filesystem::path& root,
 std::filesystem::path file_of(const Course& course, const Exercise& exercise,
                               const Expectation& expected);
 
-// It may still be slow.
-bool is_right(const Result& result);
-
 // Passed where the result is the expected one, and skipped where this machine cannot tell.
 TestOutcome compare(const Result& result, const Expectation& expected);
 

@@ -35,6 +35,7 @@ Grid::Grid(Device& device, Task& task, Schedule schedule)
                        device.model.blocks_per_multiprocessor(*launch.kernel, launch.block.volume(),
                                                               launch.dynamic_shared_bytes);
   capacity_ = std::max(capacity, kMinResidentBlocks) / launch.cluster().volume();
+  if (admission_.runs_clusters_singly()) capacity_ = 1;
   admit_clusters();
   if (launch.cooperative) {
     workspace = device.memory.allocate(Region::Kind::Variable, kWorkspaceBytes);
@@ -111,13 +112,19 @@ Grid::Resident& Grid::choose() {
   });
 }
 
+u64 Grid::place_of(const Resident& resident) const {
+  const bool is_backwards = turns.starts_backwards() || admission_.starts_backwards();
+  return is_backwards ? clusters.volume() - 1 - resident.number : resident.number;
+}
+
 void Grid::retire(Resident& resident) {
   --running_;
+  const bool is_last = place_of(resident) == clusters.volume() - 1;
   device.observers.tell(&Observer::advanced, *this, ++finished_);
   spare_clusters_.push_back(std::move(resident.cluster));
   std::swap(resident, residents_.back());
   residents_.pop_back();
-  if (admission_.note_finished()) {
+  if (admission_.note_finished(is_last)) {
     std::erase_if(residents_, [&](const Resident& other) {
       return !other.cluster && other.number != 0 && other.number != clusters.volume() - 1;
     });
@@ -129,17 +136,14 @@ bool Grid::run() {
   const bool is_usual = turns.schedule() == Schedule::Seeded;
   device.report.schedule = is_usual ? nullptr : kScheduleNames[static_cast<u8>(turns.schedule())];
   while (!residents_.empty()) {
-    if (device.ration && device.steps > device.ration->last_step) device.ration->give_up();
+    if (device.ration && device.steps > device.ration->last_step) device.ration->run_out();
     Resident& resident = choose();
     if (!resident.cluster) {
       if (spare_clusters_.empty()) spare_clusters_.push_back(std::make_unique<Cluster>(*this));
       resident.cluster = std::move(spare_clusters_.back());
       spare_clusters_.pop_back();
       ++running_;
-      const bool is_backwards = turns.starts_backwards() || admission_.starts_backwards();
-      resident.cluster->start(
-          is_backwards ? clusters.volume() - 1 - resident.number : resident.number,
-          resident.first_turn);
+      resident.cluster->start(place_of(resident), resident.first_turn);
     }
     const u64 steps_before = device.steps, changes_before = device.changes;
     const Cluster::Pause pause = resident.cluster->run();

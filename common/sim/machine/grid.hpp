@@ -54,6 +54,7 @@ class Grid {
   void prepare_shared_state();
   void admit_clusters();
   Resident& choose();
+  u64 place_of(const Resident& resident) const;  ///< In the grid, as against the order of starts.
   void retire(Resident& resident);
 
   struct KnownRegion {

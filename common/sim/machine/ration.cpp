@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
@@ -13,6 +14,8 @@ constexpr u64 kClustersForEstimate = 8;
 constexpr u64 kStepsForEstimate = 100'000;
 constexpr u64 kMostInSample = 144;  // So that half of it is still enough to tell a gap.
 constexpr u64 kStepsOfSample = 1'500'000;
+// A block with a larger share of a problem that needs such a run would not finish anyway.
+constexpr u64 kFewestForLongRun = 16;
 
 bool suits_leaps(const Grid& grid) {
   const std::optional<Ration>& ration = grid.device.ration;
@@ -22,6 +25,13 @@ bool suits_leaps(const Grid& grid) {
          !kernel.calls_runtime && !grid.launch.cooperative && grid.launch.cluster().volume() == 1;
 }
 
+// A block that waits for others cannot be run to its end alone.
+bool has_blocks_that_run_alone(const Grid& grid) {
+  const Kernel& kernel = *grid.launch.kernel;
+  return grid.device.ration && kernel.communication != Communication::Handshakes &&
+         !kernel.waits_in_library && !kernel.calls_runtime && !grid.launch.cooperative;
+}
+
 }  // namespace
 
 void Ration::give_up() const {
@@ -29,13 +39,28 @@ void Ration::give_up() const {
   std::abort();
 }
 
+void Ration::run_out() {
+  has_run_out = true;
+  give_up();
+}
+
 Admission::Admission(Grid& grid, u64 clusters)
     : grid_(grid),
       clusters_(clusters),
       first_step_(grid.device.steps),
-      starts_backwards_(grid.device.ration && grid.device.ration->sampled_grids > 0 &&
-                        grid.launch.kernel->communication == Communication::None),
-      may_leap_(suits_leaps(grid)) {}
+      favours_last_(has_blocks_that_run_alone(grid) && grid.device.ration->steps_for_last_blocks),
+      starts_backwards_(favours_last_ ||
+                        (grid.device.ration && grid.device.ration->sampled_grids > 0 &&
+                         grid.launch.kernel->communication == Communication::None)),
+      may_leap_(suits_leaps(grid)) {
+  std::optional<Ration>& ration = grid.device.ration;
+  if (!ration) return;
+  ration->awaits_last_block = has_blocks_that_run_alone(grid);
+  if (favours_last_ && clusters >= kFewestForLongRun) {
+    lent_steps_ = std::exchange(*ration->steps_for_last_blocks, 0);
+    ration->last_step += lent_steps_;
+  }
+}
 
 bool Admission::take(u64& number) {
   if (left() == 0) return false;
@@ -51,8 +76,14 @@ u64 Admission::leave_out(u64 wanted) {
   return count;
 }
 
-bool Admission::note_finished() {
+bool Admission::note_finished(bool is_last) {
   Device& device = grid_.device;
+  if (device.ration && is_last) {
+    device.ration->awaits_last_block = false;
+    const u64 unused = lent_steps_ - std::min(lent_steps_, device.steps - first_step_);
+    device.ration->last_step -= unused;
+    if (favours_last_) *device.ration->steps_for_last_blocks += unused;
+  }
   if (may_leap_) return false;
   if (!device.ration || !device.ration->samples || is_sampling_ || ++finished_ == clusters_)
     return false;
@@ -76,7 +107,7 @@ bool Admission::note_finished() {
 /// The last cluster, which has the highest indices, and one at random from each equal stretch.
 void Admission::draw_sample(u64 steps_of_cluster) {
   const u64 rest = clusters_ - next_;
-  if (rest == 0) return;
+  if (rest == 0 || (favours_last_ && steps_of_cluster > kStepsOfSample)) return;
   const u64 count = std::min({kMostInSample, rest - 1, kStepsOfSample / steps_of_cluster});
   for (u64 index = 0; index < count; ++index) {
     const u64 stretch = (rest - 1) / count;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ptx/basics.hpp"
@@ -18,6 +19,8 @@ class Grid;
 struct Ration {
   /// Ends the process. The findings so far hold, and the rest cannot be known.
   [[noreturn]] void give_up() const;
+  /// The same, for want of steps or of the host's memory.
+  [[noreturn]] void run_out();
 
   u64 last_step = 0;  ///< Of Device::steps.
   std::function<void()> stop;
@@ -26,9 +29,12 @@ struct Ration {
   bool leaps = false;
   /// The test vouches that what the first tickets publish shows what all the others would.
   bool grows_evenly = false;
-  /// The call has written more pages than the host can spare. From then on stores to a test's
-  /// buffers are checked and dropped, which still lets a long loop reach its end.
-  bool drops_stores = false;
+  /// If set, a grid starts with its last block, which runs alone, and these further steps are for
+  /// such blocks. A loop that strides over the whole problem then gets to its end.
+  std::optional<u64> steps_for_last_blocks{};
+  /// The running grid could be treated so, and its last block has not finished.
+  bool awaits_last_block = false;
+  bool has_run_out = false;
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.
   bool has_wrong_values = false;
   u32 sampled_grids = 0;
@@ -49,6 +55,8 @@ class Admission {
   /// After a sampled grid the run may end at any load, so its highest indices go first.
   bool starts_backwards() const { return starts_backwards_; }
 
+  bool runs_clusters_singly() const { return favours_last_; }
+
   /// Then the last cluster starts first, to show that it draws from the same counter as the others.
   bool may_leap() const { return may_leap_; }
   /// Drops up to so many of the clusters that are next, and returns how many that were.
@@ -56,7 +64,7 @@ class Admission {
 
   /// Call when a cluster has finished. True at the moment when the rest becomes a sample. Clusters
   /// that were taken and have not started should then be dropped, but for the first and the last.
-  bool note_finished();
+  bool note_finished(bool is_last);
 
  private:
   void draw_sample(u64 steps_of_cluster);
@@ -64,8 +72,10 @@ class Admission {
   Grid& grid_;
   const u64 clusters_;
   const u64 first_step_;
+  const bool favours_last_;  ///< See Ration::steps_for_last_blocks.
   const bool starts_backwards_;
   const bool may_leap_;
+  u64 lent_steps_ = 0;
   u64 next_ = 0;
   u64 finished_ = 0;
   bool is_sampling_ = false;

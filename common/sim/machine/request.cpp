@@ -124,10 +124,7 @@ bool Request::next() {
   if (region->buffer) {
     warp.device.require_exact_run();
     const TestBuffer& buffer = *region->buffer;
-    const bool is_staged = buffer.is_read_only
-                               ? static_cast<bool>(buffer.compute)
-                               : warp.device.ration && warp.device.ration->drops_stores;
-    if (is_staged) {
+    if (buffer.is_read_only && buffer.compute) {
       stage_content();
       pattern = Pattern::Scattered;
       return true;
@@ -179,7 +176,6 @@ void Request::stage_content() {
   content_offsets_ = &places;
   not_fully_defined = 0;
   staging.set_defined(0, kWarpSize * bytes, true);
-  if (!buffer.is_read_only) return;
 
   if (instruction.memory.flags & kWrites) {
     fail(FindingKind::OutOfBounds, first,

@@ -6,8 +6,8 @@
 namespace sim {
 
 void Watchdog::inspect(Warp& warp, int lane) {
-  const Device& device = warp.device;
-  if (device.ration && device.steps > device.ration->last_step) device.ration->give_up();
+  Device& device = warp.device;
+  if (device.ration && device.steps > device.ration->last_step) device.ration->run_out();
   if (device.worker) device.worker->note_long_block();
   device.observers.tell(&Observer::looping, warp, lane);
   if (device.changes != changes_seen_) {

@@ -1,5 +1,7 @@
 #include "sim/memory/region.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "ptx/text.hpp"
@@ -74,6 +76,17 @@ void Region::materialize(u64 offset, u64 bytes) {
     if (first == offset) continue;
     buffer->compute(first - buffer->offset, offset - first, data + first);
     set_defined(first, offset - first, true);
+  }
+}
+
+void Region::forget(u64 offset, u64 bytes) {
+  all_defined = false;
+  for (u8* const start : {data + offset, state.data() + offset}) {
+    const u64 head = std::min(bytes, -reinterpret_cast<u64>(start) % kPageBytes);
+    const u64 pages = (bytes - head) / kPageBytes * kPageBytes;
+    std::memset(start, 0, head);
+    madvise(start + head, pages, MADV_DONTNEED);
+    std::memset(start + head + pages, 0, bytes - head - pages);
   }
 }
 

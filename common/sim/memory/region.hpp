@@ -79,6 +79,8 @@ struct Region {
   void copy_from(u64 offset, const Region& source, u64 source_offset, u64 bytes);
   /// Stores a part of a buffer that is otherwise computed, for those who read `data` themselves.
   void materialize(u64 offset, u64 bytes);
+  /// Makes the bytes undefined, and gives the host its memory back.
+  void forget(u64 offset, u64 bytes);
   std::string describe() const;
 
   Kind kind = Kind::Private;

@@ -33,6 +33,15 @@ class ByteRanges {
     }
   }
 
+  ByteRanges without(Range hole) const {
+    ByteRanges rest;
+    for (const Range range : all_) {
+      if (range.begin < hole.begin) rest.add({range.begin, std::min(range.end, hole.begin)});
+      if (range.end > hole.end) rest.add({std::max(range.begin, hole.end), range.end});
+    }
+    return rest;
+  }
+
   bool holds(Range range) const {
     const auto found = std::ranges::lower_bound(all_, range.end, {}, &Range::end);
     return found != all_.end() && found->begin <= range.begin;

@@ -1,6 +1,7 @@
 #include "sim/observers/sample_log.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "sim/machine/device.hpp"
@@ -17,8 +18,12 @@ constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of 
 
 constexpr u64 kLeastWrap = u64{1} << 32;
 constexpr std::size_t kMostSteps = 16;
-// Only finished blocks show that a wrap leaves a gap, and those of a capped grid are long.
-constexpr u64 kStepsAfterWrap = 30'000'000;
+
+// A test compares smaller buffers whole.
+constexpr u64 kLeastToForget = u64{512} << 20;
+// An offset that wraps around shows at a buffer's start or at its end, so those are kept.
+constexpr u64 kKeptShare = 64;
+constexpr u64 kBytesInUse = 1 << 20;  // Around the latest store, that a block may read again.
 
 }  // namespace
 
@@ -30,11 +35,12 @@ SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
 }
 
 void SampleLog::Stride::follow(const Request& request) {
+  if (request.region->buffer->bytes <= kLeastWrap || wrap_bytes != 0) return;
   const u64 now = request.offsets[first_lane(request.lanes)];
-  if (request.warp.block.serial != block) {
+  if (warp == nullptr || request.warp.block.serial != block) {
     *this = {request.warp.block.serial, &request.warp, &request.instruction, now, {}};
   }
-  if (&request.warp != warp || &request.instruction != store) return;
+  if (&request.warp != warp || &request.instruction != instruction) return;
   const u64 before = std::exchange(offset, now);
   if (now > before) {
     if (steps.size() < kMostSteps && std::ranges::count(steps, now - before) == 0)
@@ -65,21 +71,12 @@ void SampleLog::accessed(const Request& request, const Effect&) {
       ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task;
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
-  if (reads && (follows_sample || ration.has_wrong_values)) {
-    note_wrong_read(request);
-  } else if (reads && ration.drops_stores && region.buffer) {
-    ration.give_up();
-  }
-  if (!(access.flags & kWrites) || (ration.drops_stores && region.buffer)) return;
+  if (reads && (follows_sample || ration.has_wrong_values)) note_wrong_read(request);
+  if (reads && region.buffer && reads_forgotten_values(request)) ration.run_out();
+  if (!(access.flags & kWrites)) return;
 
-  for (const int lane : Lanes{request.lanes}) {
-    const u64 page = request.addresses[lane] / Region::kPageBytes;
-    if (std::exchange(last_page_, page) == page || !pages_.insert(page).second) continue;
-    device_.steps += kStepsOfPage;
-    if (pages_.size() > 2 * kMostPages) ration.give_up();
-  }
+  note_pages(request);
   if (!region.buffer) return;
-  ration.drops_stores = pages_.size() > kMostPages;
   Writes& writes = note(region, block.grid.task);
   writes.has_atomics |= (access.flags & kAtomicUpdate) != 0;
   // Blocks that wait take turns, so only a serial number above all before it is a new block.
@@ -87,19 +84,68 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.last_block = block.serial;
     ++writes.blocks;
   }
-  if (region.buffer->bytes > kLeastWrap && writes.stride.wrap_bytes == 0) {
-    writes.stride.follow(request);
-    if (writes.stride.wrap_bytes != 0) ration.last_step += kStepsAfterWrap;
-  }
+  writes.stride.follow(request);
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
     highest = std::max(highest, request.offsets[lane] + access.bytes);
   }
+  writes.latest = highest;
   if (highest <= writes.end) return;
   const Dim3 grid = block.grid.launch.grid;
   writes.end = highest;
   writes.ends_with_last_block = grid.index_of(block.position) == grid.volume() - 1;
+}
+
+void SampleLog::note_pages(const Request& request) {
+  for (const int lane : Lanes{request.lanes}) {
+    const u64 page = request.addresses[lane] / Region::kPageBytes;
+    if (std::exchange(last_page_, page) == page || !pages_.insert(page).second) continue;
+    device_.steps += kStepsOfPage;
+  }
+  if (pages_.size() <= kMostPages) return;
+  forget_middles();
+  if (pages_.size() > kMostPages * 3 / 4) device_.ration->run_out();
+}
+
+void SampleLog::forget_middles() {
+  for (auto& [key, writes] : writes_) {
+    if (writes.end == 0) continue;  // Only a test's buffers have one, and those are never freed.
+    Region& region = *device_.memory.find(key->base);
+    const TestBuffer& buffer = *region.buffer;
+    const u64 kept = buffer.bytes / kKeptShare;
+    const u64 begin = buffer.offset + kept;
+    const u64 end = std::min(buffer.offset + buffer.bytes - kept, writes.end);
+    if (buffer.bytes < kLeastToForget || end <= begin) continue;
+    writes.forgotten = {begin, end};
+    writes.ranges.tidy();
+    const ByteRanges::Range in_use{writes.latest - std::min(writes.latest, kBytesInUse),
+                                   writes.latest + kBytesInUse};
+    ByteRanges middle;
+    middle.add(writes.forgotten);
+    middle = middle.without(in_use);
+    for (const ByteRanges::Range part : middle.all()) {
+      region.forget(part.begin, part.end - part.begin);
+      std::erase_if(pages_, [&](u64 page) {
+        return page * Region::kPageBytes - (region.base + part.begin) < part.end - part.begin;
+      });
+    }
+  }
+}
+
+bool SampleLog::reads_forgotten_values(const Request& request) {
+  const Region& region = *request.region;
+  const auto [begin, end] = writes_[&region].forgotten;
+  const MemoryAccess& access = request.instruction.memory;
+  // Otherwise this very access has made the bytes count as written.
+  const bool state_tells = !region.buffer->compute && !(access.flags & kWrites);
+  for (const int lane : Lanes{end > 0 ? request.lanes : 0}) {
+    const u64 offset = request.offsets[lane];
+    const bool is_written_again =
+        state_tells && std::memchr(&region.state[offset], 0, access.bytes) == nullptr;
+    if (offset >= begin && offset < end && !is_written_again) return true;
+  }
+  return false;
 }
 
 void SampleLog::note_read(const Request& request) {
@@ -109,6 +155,7 @@ void SampleLog::note_read(const Request& request) {
     reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
     reads.span.end = std::max(reads.span.end, request.offsets[lane]);
   }
+  reads.stride.follow(request);
   reads.bytes += std::popcount(request.lanes) * request.instruction.memory.bytes;
   if (block.grid.task.serial == device_.ration->sampled_task && block.serial > reads.last_block &&
       !block.grid.launch.kernel->calls_runtime) {
@@ -145,9 +192,8 @@ SampleLog::Reads SampleLog::reads_of(const Region& region) {
 void SampleLog::transferring(const Transfer& transfer) {
   const Ration& ration = *device_.ration;
   device_.steps += transfer.bytes / kBytesOfStep;
-  if (ration.sampled_grids > 0 || ration.drops_stores || device_.steps > ration.last_step) {
-    ration.give_up();
-  }
+  if (ration.sampled_grids > 0 || device_.steps > ration.last_step) ration.give_up();
+  if (writes_[&transfer.region].forgotten.end > 0) ration.give_up();
   if (!transfer.writes) reads_[&transfer.region].is_copied = true;
   if (!transfer.writes || !transfer.region.buffer) return;
   note(transfer.region, transfer.task)
@@ -155,7 +201,6 @@ void SampleLog::transferring(const Transfer& transfer) {
 }
 
 void SampleLog::close() {
-  if (device_.ration && device_.ration->drops_stores) device_.ration->give_up();
   device_.report.before_finding = nullptr;
   if (device_.ration) spent_ = *std::exchange(device_.ration, std::nullopt);
   device_.observers.detach(*this);
@@ -177,8 +222,9 @@ bool SampleLog::is_final(const Region& region) {
                          writes.first_task == spent_.sampled_task && !writes.has_atomics);
 }
 
-const ByteRanges& SampleLog::exact_part_of(const Region& region) {
-  return is_final(region) ? writes_[&region].ranges : exact_.of(region);
+ByteRanges SampleLog::exact_part_of(const Region& region) {
+  const Writes& writes = writes_[&region];
+  return (is_final(region) ? writes.ranges : exact_.of(region)).without(writes.forgotten);
 }
 
 }  // namespace sim

@@ -14,13 +14,14 @@ namespace sim {
 /// the run where it would be steered by what a left-out block may have had to write.
 class SampleLog : public Observer {
  public:
-  /// Follows one store of one warp through its block's loops, to see its offset wrap around.
+  /// Follows one load or store of one warp through its block's loops, to see its offset wrap
+  /// around.
   struct Stride {
     void follow(const Request& request);
 
     u32 block = 0;
     const Warp* warp = nullptr;
-    const Instruction* store = nullptr;
+    const Instruction* instruction = nullptr;
     u64 offset = 0;
     std::vector<u64> steps;  ///< The different ones that it has made forwards.
     u64 wrap_bytes = 0;      ///< By which such a step has fallen short.
@@ -28,13 +29,15 @@ class SampleLog : public Observer {
 
   struct Writes {
     ByteRanges ranges;
+    ByteRanges::Range forgotten{};  ///< Its values were given up, to save the host's memory.
     Stride stride;
     u64 first_task = 0;  ///< By serial number.
     bool has_several_tasks = false;
     u64 blocks = 0;  ///< Of the random sample, that wrote here.
     u32 last_block = 0;
     bool has_atomics = false;
-    u64 end = 0;  ///< Of the highest bytes that were written.
+    u64 end = 0;     ///< Of the highest bytes that were written.
+    u64 latest = 0;  ///< The same, of the latest store alone.
     bool ends_with_last_block = false;
   };
 
@@ -44,6 +47,7 @@ class SampleLog : public Observer {
     u64 blocks = 0;  ///< Of the random sample, that read here.
     u32 last_block = 0;
     bool is_copied = false;
+    Stride stride;
   };
 
   explicit SampleLog(Device& device) : device_(device) {}
@@ -61,8 +65,14 @@ class SampleLog : public Observer {
   /// Whether what has been written there is what the whole run would have left.
   bool is_final(const Region& region);
   /// The part of which that is true.
-  const ByteRanges& exact_part_of(const Region& region);
-  bool has_leapt() const { return spent_.leaps && !ran_whole(); }
+  ByteRanges exact_part_of(const Region& region);
+  /// Whether it means nothing that parts of it are unwritten: tickets were skipped, or the first
+  /// block did not run, and may be the only one that writes there.
+  bool has_leapt(const Region& region) {
+    const bool may_lack_writer =
+        spent_.steps_for_last_blocks && writes_[&region].ranges.all().empty();
+    return (spent_.leaps || may_lack_writer) && !ran_whole();
+  }
 
   /// Whether the places that were written there stand for those of the whole run, whatever the
   /// values.
@@ -75,6 +85,9 @@ class SampleLog : public Observer {
  private:
   void note_read(const Request& request);
   void note_wrong_read(const Request& request);
+  void note_pages(const Request& request);
+  void forget_middles();
+  bool reads_forgotten_values(const Request& request);
   Writes& note(const Region& region, const Task& task);
 
   Device& device_;

@@ -136,6 +136,17 @@ void kernelcraft_sim_leap_tickets(int grows_evenly) {
   });
 }
 
+int kernelcraft_sim_awaits_last_block(void) {
+  const std::optional<Ration>& ration = Runtime::instance().device.ration;
+  return ration && ration->awaits_last_block && ration->has_run_out;
+}
+
+void kernelcraft_sim_favour_last_blocks(uint64_t steps) {
+  api([&](Runtime& runtime) {
+    if (runtime.device.ration) runtime.device.ration->steps_for_last_blocks = steps;
+  });
+}
+
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   static std::vector<uint64_t>& ranges = *new std::vector<uint64_t>;
   static std::vector<uint64_t>& exact = *new std::vector<uint64_t>;
@@ -155,7 +166,7 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
     };
     list(writes.ranges, ranges);
     list(runtime.sample_log.exact_part_of(*region), exact);
-    result.has_leapt = runtime.sample_log.has_leapt();
+    result.has_leapt = runtime.sample_log.has_leapt(*region);
     result.wrap_bytes = writes.stride.wrap_bytes;
     result.is_final = runtime.sample_log.is_final(*region);
     result.shows_coverage = runtime.sample_log.shows_coverage(*region);
@@ -177,7 +188,8 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     if (!region || !region->buffer) return;
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
-    result = {reads.blocks, reads.span.begin - start, reads.span.end - start};
+    result = {reads.blocks, reads.span.begin - start, reads.span.end - start,
+              reads.stride.wrap_bytes};
   });
   return result;
 }

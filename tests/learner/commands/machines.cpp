@@ -96,5 +96,13 @@ TEST_CASE_METHOD(Learner,
   CHECK(check_allocating("total + 1").status == 77);
 }
 
+TEST_CASE_METHOD(Learner, "a case whose one block the simulator cannot finish is no pass") {
+  const Reply reply =
+      type({"check", "vector-add", "--backend", "sim", "--case", "adds the longest vectors",
+            "--file", kSourceDir / "chapters/01-thread-hierarchy/vector-add/baseline.cu"});
+  CHECK(reply.status == 77);
+  CHECK_THAT(reply.out, says("more work than the simulator") && says("n = 2147483647"));
+}
+
 }  // namespace
 }  // namespace kernelcraft
