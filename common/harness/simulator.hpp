@@ -46,6 +46,7 @@ void end_call_in(cudaStream_t stream);
 void ration_steps(std::uint64_t steps, void (*stop)(const char* report));
 bool saw_tickets();
 void leap_tickets(bool grows_evenly);
+void widen_sample(std::uint64_t steps);
 bool awaits_last_block();
 void favour_last_blocks(std::uint64_t steps);
 kernelcraft_sim_reads reads_of(const void* data);

@@ -78,6 +78,9 @@ int kernelcraft_sim_awaits_last_block(void);
  * with its last block, and those blocks may take so many more warp instructions in all. */
 void kernelcraft_sim_favour_last_blocks(uint64_t steps);
 
+/* Call it after kernelcraft_sim_ration. A sample may then take so many warp instructions. */
+void kernelcraft_sim_widen_sample(uint64_t steps);
+
 /* What such a call has done to a described buffer. */
 typedef struct {
   int ran_whole;        /* No block was left out. */
@@ -99,6 +102,7 @@ typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
   uint64_t lowest, highest; /* Offsets. */
   uint64_t wrap_bytes;      /* A loop's loads fell back by this power of two, or else 0. */
+  int by_last_ticket;       /* Tickets were skipped, and the block with the last one read it too. */
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */

@@ -28,6 +28,8 @@ def file_of(model: str, name: str) -> Path:
         if not Path(model, name).is_file():
             sys.exit(f"The folder {model} has no {name}.")
         return Path(model, name)
+    if model.startswith(("/", ".", "~")):
+        sys.exit(f"There is no folder {model}.")
     try:
         cached = try_to_load_from_cache(model, name)
         if isinstance(cached, str):

@@ -33,7 +33,9 @@ struct Brighten : Problem {
                             out_shape.pitch * sizeof(float))),
         image(extent),
         in(*this, "in", in_shape, signed_reals()),
-        out(*this, "out", out_shape) {}
+        out(*this, "out", out_shape) {
+    in.must_be_read_whole();
+  }
   Brighten(Extent extent, std::size_t alignment)
       : Brighten(extent, padded(extent, alignment, 0), padded(extent, alignment, 1)) {}
 

@@ -61,7 +61,10 @@ struct Saxpy : Problem {
   Input<float> y{*this, "y", n, signed_reals()};
   Output<float> out{*this, "out", n};
 
-  explicit Saxpy(std::size_t length) : Problem(fmt::format("n = {}", length)), n(length) {}
+  explicit Saxpy(std::size_t length) : Problem(fmt::format("n = {}", length)), n(length) {
+    x.must_be_read_whole();
+    y.must_be_read_whole();
+  }
 
   float a() const { return 1.25F + static_cast<float>(random_number() % 1024) / 512; }
 

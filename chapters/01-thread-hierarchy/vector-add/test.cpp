@@ -15,7 +15,10 @@ struct VectorAdd : Problem {
   Input<float> b{*this, "b", n, signed_reals()};
   Output<float> out{*this, "out", n};
 
-  explicit VectorAdd(std::size_t length) : Problem(fmt::format("n = {}", length)), n(length) {}
+  explicit VectorAdd(std::size_t length) : Problem(fmt::format("n = {}", length)), n(length) {
+    a.must_be_read_whole();
+    b.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kVectorAdd.in(answer)(a.data(), b.data(), out.data(), n, stream);

@@ -26,7 +26,9 @@ struct Distances : Problem {
       : Problem(fmt::format("n = {}, dims = {}", point_count, dimensions)),
         n(point_count),
         dims(dimensions),
-        is_exact(numbers == Numbers::whole) {}
+        is_exact(numbers == Numbers::whole) {
+    points.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kSquaredDistances.in(answer)(points.data(), query.data(), out.data(), n, static_cast<int>(dims),

@@ -18,7 +18,9 @@ struct Scan : Problem {
   Output<unsigned char> scratch{*this, "scratch", n / 8 + 4096};
 
   explicit Scan(std::size_t length, Values values = any_bits(), const char* remark = "")
-      : Problem(fmt::format("n = {}{}", length, remark)), n(length), in(*this, "in", n, values) {}
+      : Problem(fmt::format("n = {}{}", length, remark)), n(length), in(*this, "in", n, values) {
+    in.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kScan.in(answer)(in.data(), out.data(), n, scratch.data(), stream);

@@ -20,7 +20,9 @@ struct Transpose : Problem {
   explicit Transpose(Extent extent)
       : Problem(fmt::format("rows = {}, cols = {}", extent.rows, extent.cols)),
         rows(extent.rows),
-        cols(extent.cols) {}
+        cols(extent.cols) {
+    in.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kTranspose.in(answer)(in.data(), out.data(), static_cast<int>(rows), static_cast<int>(cols),

@@ -46,6 +46,7 @@ struct Worlds : Problem {
         particles(size.particles),
         worlds(size.worlds),
         numbers(kind) {
+    velocity.must_be_read_whole();
     mass.must_be_read_whole();
   }
 

@@ -31,7 +31,9 @@ struct Keep : Problem {
       : Problem(fmt::format("n = {}, threshold = {}", length, limit)),
         n(length),
         threshold(limit),
-        in(*this, "in", n, values) {}
+        in(*this, "in", n, values) {
+    in.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kKeepAbove.in(answer)(in.data(), n, threshold, out.data(), count.data(), scratch.data(),

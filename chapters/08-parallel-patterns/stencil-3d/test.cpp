@@ -19,8 +19,9 @@ struct Stencil : Problem {
   Output<float> out{*this, "out", cells};
 
   explicit Stencil(Volume size)
-      : Problem(fmt::format("nx = {}, ny = {}, nz = {}", size.nx, size.ny, size.nz)),
-        volume(size) {}
+      : Problem(fmt::format("nx = {}, ny = {}, nz = {}", size.nx, size.ny, size.nz)), volume(size) {
+    in.must_be_read_whole();
+  }
 
   Weights weights() const {
     const auto drawn = [&](int i) { return signed_reals().at<float>(random_number(), i); };

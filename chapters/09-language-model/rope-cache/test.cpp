@@ -113,7 +113,7 @@ struct Rope : Problem {
     });
     if (!fault) return std::nullopt;
     return fmt::format(
-        "{}\nRow (b * kv_heads + head) * capacity + position is meant, and lengths[0] is {}.",
+        "{}\nHere a row is (b * kv_heads + head) * capacity + position, and lengths[0] is {}.",
         *fault, lengths[0]);
   }
 
@@ -122,7 +122,10 @@ struct Rope : Problem {
       const std::size_t token = row / size.q_heads;
       return expected({token / size.tokens, token % size.tokens, row % size.q_heads}, col);
     });
-    if (fault) return *fault + "\nRow (b * tokens + t) * q_heads + head is meant.";
+    if (fault)
+      return *fault +
+             "\nHere a row is (b * tokens + t) * q_heads + head. The position of token t is "
+             "lengths[b] + t.";
     fault = verify_cache(k_cache, size.q_heads);
     return fault ? fault : verify_cache(v_cache, size.q_heads + size.kv_heads);
   }

@@ -41,6 +41,8 @@ class Buffer {
   // check, such as a sum. A sample that stays far from one of its ends is then a fault.
   void must_be_read_whole() { must_be_read_whole_ = true; }
   Fault unread_part() const;
+  // The sample has left out much of it, but has too few blocks to prove anything.
+  bool looks_unread() const;
 
   // In a [large] case, too large to be looked at whole.
   bool is_huge() const { return is_huge_; }

@@ -44,6 +44,18 @@ bool has_a_stretch_for_each_block(const kernelcraft_sim_writes& writes) {
          written <= 2 * writes.sampled_blocks * length;
 }
 
+using ByteSpan = std::pair<std::size_t, std::size_t>;
+
+// The start or the end of an input, if it is unread and large enough to tell.
+std::optional<ByteSpan> telling_gap(const kernelcraft_sim_reads& reads, std::size_t bytes) {
+  const double least = kTellingGap * static_cast<double>(bytes);
+  if (static_cast<double>(reads.lowest) >= least) return ByteSpan{0, reads.lowest};
+  // The highest access begins there, and none is wider than this.
+  const std::size_t end = std::min<std::size_t>(reads.highest + 32, bytes);
+  if (static_cast<double>(bytes - end) >= least) return ByteSpan{end, bytes};
+  return std::nullopt;
+}
+
 template <class Stretch>
 void keep_both_ends(std::vector<Stretch>& all) {
   if (all.size() > kMostStretches)
@@ -150,22 +162,25 @@ void Buffer::take_stock() {
 }
 
 Fault Buffer::unread_part() const {
-  if (!must_be_read_whole_) return std::nullopt;
+  if (!is_read_only_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
-  const std::size_t count = shape_.elements_with_padding();
-  const auto left_out = [&](Stretch unread) {
-    return fmt::format("a part of the input is left out.\n{} {}", kSampleRemark,
-                       none_of_them("reads", unread));
-  };
-  if (reads.highest < reads.wrap_bytes && reads.wrap_bytes < bytes())
-    return left_out({reads.wrap_bytes / element_bytes_, count});
-  if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
-  const Stretch unread = std::ranges::max({Stretch{0, reads.lowest / element_bytes_},
-                                           Stretch{reads.highest / element_bytes_ + 1, count}},
-                                          {}, &Stretch::size);
-  if (static_cast<double>(unread.size()) < kTellingGap * static_cast<double>(count))
-    return std::nullopt;
-  return left_out(unread);
+  std::optional<ByteSpan> unread;
+  if (reads.highest < reads.wrap_bytes && reads.wrap_bytes < bytes()) {
+    unread = {reads.wrap_bytes, bytes()};
+  } else if (must_be_read_whole_ &&
+             (reads.sampled_blocks >= kBlocksToTellAGap || reads.by_last_ticket != 0)) {
+    unread = telling_gap(reads, bytes());
+  }
+  if (!unread) return std::nullopt;
+  return fmt::format(
+      "a part of the input is left out.\n{} {}", kSampleRemark,
+      none_of_them("reads", {unread->first / element_bytes_, unread->second / element_bytes_}));
+}
+
+bool Buffer::looks_unread() const {
+  if (!must_be_read_whole_) return false;
+  const kernelcraft_sim_reads reads = reads_of(payload());
+  return reads.sampled_blocks > 0 && telling_gap(reads, bytes()).has_value();
 }
 
 std::string Buffer::none_of_them(const char* verb, Stretch elements) const {

@@ -77,8 +77,12 @@ Mismatches::Pattern Mismatches::matrix_pattern() const {
   const auto is_edge = [](std::size_t width, std::size_t extent) {
     return width < kLargestTile && 2 * width < extent;
   };
-  const std::string edge_cause = fmt::format(
-      "{} The grid and the kernel must also agree on whether x is the column.", kRoundUp);
+  const std::string edge_cause =
+      unwritten_ == 0
+          ? "the last tile is mishandled. Look at its guards, and at what it takes from beyond its "
+            "own edges."
+          : fmt::format("{} The grid and the kernel must also agree on whether x is the column.",
+                        kRoundUp);
   if (is_edge(shape_.cols - cols_.lowest, shape_.cols)) {
     return {fmt::format("at the right edge, from column {} on", cols_.lowest), edge_cause};
   }
@@ -90,7 +94,8 @@ Mismatches::Pattern Mismatches::matrix_pattern() const {
   }
   if (count_ == 1) return {"only that one", ""};
   const char* cause = "";
-  if (unwritten_ == count_) cause = "the grid's x and y do not match the indices made from them.";
+  if (unwritten_ == count_)
+    cause = "the grid is too small, or its x and y do not match the indices made from them.";
   if (rows_.lowest == 1 && rows_.highest == shape_.rows - 1) {
     cause = "row 0 is right, so the distance between rows is wrong.";
   }

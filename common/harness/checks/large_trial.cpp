@@ -28,7 +28,7 @@ constexpr std::size_t kUsualCapacity = std::size_t{4} << 30;
 constexpr std::size_t kLargeCapacity = std::size_t{80} << 30;
 // Beyond it, an offset in bytes that goes one stride too far may not fit in an int.
 constexpr std::size_t kBytesSafeForInt = std::size_t{1} << 30;
-constexpr std::uint64_t kStepsForLastBlocks = 100'000'000;
+constexpr std::uint64_t kStepsOfLongCall = 100'000'000;
 
 // A string in memory that two processes share.
 struct SharedFault {
@@ -53,6 +53,7 @@ struct Testimony {
   bool saw_tickets;
   bool awaits_last_block;
   bool looks_short;
+  bool looks_unread;
   bool ran_whole;
   SharedFault fault;
   SharedFault course_error;
@@ -60,7 +61,7 @@ struct Testimony {
 };
 
 // How a call gets to the far end of the problem.
-enum class Way { sample, leaping_tickets, last_blocks };
+enum class Way { sample, wide_sample, leaping_tickets, last_blocks };
 
 Testimony* testimony = nullptr;
 const Problem* tried_problem = nullptr;
@@ -97,7 +98,8 @@ const Problem* tried_problem = nullptr;
     tried_problem = &problem;
     ration_steps(steps, stop_early);
     if (way == Way::leaping_tickets) leap_tickets(problem.grows_evenly());
-    if (way == Way::last_blocks) favour_last_blocks(kStepsForLastBlocks);
+    if (way == Way::wide_sample) widen_sample(steps * 3 / 4);
+    if (way == Way::last_blocks) favour_last_blocks(kStepsOfLongCall);
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
@@ -107,6 +109,8 @@ const Problem* tried_problem = nullptr;
     }
     if (fault) session().send({Event::Type::faulted});
     testimony->looks_short = std::ranges::any_of(problem.buffers(), &Buffer::looks_short);
+    testimony->looks_unread =
+        !fault && std::ranges::any_of(problem.buffers(), &Buffer::looks_unread);
     if (!fault) {
       const kernelcraft_sim_writes call = writes_to(nullptr);
       testimony->ran_whole = call.ran_whole != 0;
@@ -183,15 +187,20 @@ Fault try_with_ration(Problem& problem) {
   const bool was_cut_short = testimony->awaits_last_block;
   if (!fault && testimony->looks_short) fault = try_in_copy(problem, kUsualSchedule, 10 * steps);
   const bool has_handshakes = testimony->has_handshakes;
+  bool leaves_doubt = false;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && testimony->saw_tickets && !testimony->ran_whole) {
     fault = try_in_copy(problem, "forward", steps, Way::leaping_tickets);
   } else if (!fault && was_cut_short && can_overflow_int(problem)) {
     const bool is_gpu_large = gpu().multiprocessors >= kMultiprocessorsForLongBlocks;
     if (is_gpu_large) fault = try_in_copy(problem, "forward", steps, Way::last_blocks);
-    if (!is_gpu_large || testimony->awaits_last_block)
-      session().unfinished_problem = problem.shape();
+    leaves_doubt = !is_gpu_large || testimony->awaits_last_block;
   }
+  if (!fault && !leaves_doubt && testimony->looks_unread) {
+    fault = try_in_copy(problem, kUsualSchedule, kStepsOfLongCall, Way::wide_sample);
+    leaves_doubt = testimony->looks_unread || testimony->awaits_last_block;
+  }
+  if (leaves_doubt) session().unfinished_problem = problem.shape();
   if (fault || !has_handshakes) return fault;
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
   return try_in_copy(problem, "reverse", steps);

@@ -69,6 +69,10 @@ void favour_last_blocks(std::uint64_t steps) {
   if (is_simulated()) HOOK(kernelcraft_sim_favour_last_blocks)(steps);
 }
 
+void widen_sample(std::uint64_t steps) {
+  if (is_simulated()) HOOK(kernelcraft_sim_widen_sample)(steps);
+}
+
 kernelcraft_sim_writes writes_to(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }

@@ -138,8 +138,10 @@ Outcome gpu_use_on(Problem&& problem) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     // With launches missing, the simulator would see reads of memory that nothing wrote.
     const Fault earlier_findings = session().sim_findings;
+    const Fault earlier_notes = session().sim_notes;
     const Fault fault = call_answer(trial);
     session().sim_findings = earlier_findings;
+    session().sim_notes = earlier_notes;
     if (const Buffer* input = trial.downloaded_input()) {
       return {fmt::format("The answer copies its input {} to the host. Do the work in a kernel.",
                           input->name())};

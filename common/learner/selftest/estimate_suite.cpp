@@ -156,8 +156,7 @@ void test_estimates(const SuiteContext& context) {
   with_resized.takes_resized_answers = true;
   // A quick run takes every answer of the first two chapters.
   if (std::exchange(with_resized.is_quick, false)) {
-    std::erase_if(with_resized.exercises,
-                  [](const Exercise& each) { return each.chapter >= "03"; });
+    std::erase_if(with_resized.exercises, std::not_fn(is_in_first_chapters));
   }
   for (const fs::path& file : files)
     compare_all(with_resized, file, load_gpu_model(root, file.stem()).value());

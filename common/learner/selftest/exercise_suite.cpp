@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "judge/catalog/catalog.hpp"
 #include "judge/catalog/published.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/backends.hpp"
@@ -34,11 +35,14 @@ void simulate_ahead(const Course& course, const KnownAnswer& known, Judging& jud
   judging.simulated.reset();  // it is met again, and reported, when the answer's turn comes
 }
 
-void keep_newest_wrong_answer(std::vector<Expectation>& answers, const Exercise& exercise) {
+// A quick run keeps the solutions, the starter and the newest wrong answer.
+void thin_out(std::vector<Expectation>& answers, const fs::path& root, const Exercise& exercise) {
   if (answers.empty()) return;
-  const fs::path newest = answers.back().source;
+  std::vector<fs::path> kept = solutions_of(root, exercise);
+  kept.insert(kept.end(), {exercise.starter(), answers.back().source});
   std::erase_if(answers, [&](const Expectation& each) {
-    return each.fails && each.source != exercise.starter() && each.source != newest;
+    if (!each.fails && is_in_first_chapters(exercise)) return false;
+    return std::ranges::count(kept, each.source) == 0;
   });
 }
 
@@ -76,7 +80,7 @@ std::vector<KnownAnswer> list_known_answers(const SuiteContext& context,
   for (const Exercise& exercise : context.exercises) {
     if (skips_for_lack_of_parts(context, exercise)) continue;
     std::vector<Expectation> answers = readable_expectations(context, exercise);
-    if (context.is_quick) keep_newest_wrong_answer(answers, exercise);
+    if (context.is_quick) thin_out(answers, root, exercise);
     if (context.takes_resized_answers)
       std::ranges::move(resized_answers(root, exercise), std::back_inserter(answers));
     for (const Expectation& expected : answers) {
@@ -219,6 +223,8 @@ std::shared_future<std::vector<KnownAnswer>> compile_known_answers_ahead(
   };
   return std::async(std::launch::async, compile_all, list_known_answers(context, is_any));
 }
+
+bool is_in_first_chapters(const Exercise& exercise) { return exercise.chapter < "03"; }
 
 bool is_solution(const KnownAnswer& known) {
   return !known.expected.is_resized &&

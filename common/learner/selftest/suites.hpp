@@ -112,6 +112,9 @@ bool skips_for_lack_of_parts(const SuiteContext& context, const Exercise& exerci
 // slow, takes its place.
 void replace_wrong_starter(const Course& course, KnownAnswer& known);
 
+// A quick run tries more answers of chapters 1 and 2 than of the others.
+bool is_in_first_chapters(const Exercise& exercise);
+
 bool is_solution(const KnownAnswer& known);
 bool is_solution_or_starter(const KnownAnswer& known);
 

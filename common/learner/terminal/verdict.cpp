@@ -93,6 +93,10 @@ std::string render_conclusion(const Result& result, const Style& style) {
            " Nothing failed, but speed could not be measured. Check again when the GPU is free, "
            "or add --backend sim.";
   }
+  if (status == Status::skipped && result.needs_review()) {
+    return style.of(status, "Not checked.") +
+           " Nothing failed, but the simulator could not run all of it.";
+  }
   if (status == Status::skipped) {
     return style.of(status, "Not checked.") + " It compiles, but it could not be run here.";
   }

@@ -13,7 +13,6 @@ namespace {
 constexpr u64 kClustersForEstimate = 8;
 constexpr u64 kStepsForEstimate = 100'000;
 constexpr u64 kMostInSample = 144;  // So that half of it is still enough to tell a gap.
-constexpr u64 kStepsOfSample = 1'500'000;
 // A block with a larger share of a problem that needs such a run would not finish anyway.
 constexpr u64 kFewestForLongRun = 16;
 
@@ -107,8 +106,9 @@ bool Admission::note_finished(bool is_last) {
 /// The last cluster, which has the highest indices, and one at random from each equal stretch.
 void Admission::draw_sample(u64 steps_of_cluster) {
   const u64 rest = clusters_ - next_;
-  if (rest == 0 || (favours_last_ && steps_of_cluster > kStepsOfSample)) return;
-  const u64 count = std::min({kMostInSample, rest - 1, kStepsOfSample / steps_of_cluster});
+  const u64 steps = grid_.device.ration->steps_of_sample;
+  if (rest == 0 || (favours_last_ && steps_of_cluster > steps)) return;
+  const u64 count = std::min({kMostInSample, rest - 1, steps / steps_of_cluster});
   for (u64 index = 0; index < count; ++index) {
     const u64 stretch = (rest - 1) / count;
     const u128 fraction = grid_.device.random.below(~u32{0});

@@ -24,7 +24,8 @@ struct Ration {
 
   u64 last_step = 0;  ///< Of Device::steps.
   std::function<void()> stop;
-  bool samples = true;  ///< Otherwise the run simply ends at the limit.
+  u64 steps_of_sample = 1'500'000;  ///< For the blocks of one grid that are drawn at random.
+  bool samples = true;              ///< Otherwise the run simply ends at the limit.
   /// The first grid that draws tickets is left to the TicketLeaper, and is not sampled at random.
   bool leaps = false;
   /// The test vouches that what the first tickets publish shows what all the others would.

@@ -15,6 +15,7 @@ namespace {
 
 // A loop that polls but does not plainly repeat itself still yields after this many rounds.
 constexpr u32 kQuietRounds = 256;
+constexpr u32 kLoopsOfTurn = 32;
 constexpr u32 kBusyRounds = 4096;
 constexpr u32 kQuietWeight = 8;
 
@@ -97,6 +98,7 @@ void Warp::resume(const Instruction* at, Frame* in, LaneMask lanes, bool yielded
 
 void Warp::run() {
   for (Path& path : ready_) path.yielded = false;
+  takes_turns_ = block.grid.admission().runs_clusters_singly();
   for (interrupted_ = false; !ready_.empty() && !interrupted_;) {
     const auto next = std::ranges::min_element(ready_, runs_before);
     if (next->yielded) return;
@@ -149,7 +151,8 @@ void Warp::follow(const Instruction* at, LaneMask path) {
       const Instruction* target = &frame->routine->code[at->targets[0]];
       // However a loop is laid out, one of its branches leads backwards.
       const bool yields = target <= at && should_yield(first_lane(lanes));
-      if (yields || lanes != path) return resume({target, frame, lanes, yields});
+      if (target <= at && takes_turns_ && ++loops_ % kLoopsOfTurn == 0) interrupted_ = true;
+      if (yields || interrupted_ || lanes != path) return resume({target, frame, lanes, yields});
       at = target;
     }
     if (at->starts_block && !runs_before_others({at, frame, path}))

@@ -131,6 +131,9 @@ class Warp {
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame*> spare_frames_;
   Polling polling_;
+  /// In a very long block, warps that stay close together store to the same pages of memory.
+  bool takes_turns_ = false;
+  u32 loops_ = 0;
   bool has_begun_ = false, interrupted_ = false;
 };
 

@@ -23,7 +23,9 @@ constexpr std::size_t kMostSteps = 16;
 constexpr u64 kLeastToForget = u64{512} << 20;
 // An offset that wraps around shows at a buffer's start or at its end, so those are kept.
 constexpr u64 kKeptShare = 64;
-constexpr u64 kBytesInUse = 1 << 20;  // Around the latest store, that a block may read again.
+// A block may read again what it has just stored, so the surroundings of the latest pages stay.
+constexpr std::size_t kPagesInUse = 2048;
+constexpr u64 kBytesInUse = 1 << 16;
 
 }  // namespace
 
@@ -56,6 +58,7 @@ void SampleLog::Stride::follow(const Request& request) {
 void SampleLog::block_started(Block& block) {
   const Kernel& kernel = *block.grid.launch.kernel;
   are_blocks_independent_ &= kernel.communication == Communication::None && !kernel.calls_runtime;
+  latest_block_ = block.serial;
   exact_.block_started(block, *device_.ration);
 }
 
@@ -90,7 +93,6 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
     highest = std::max(highest, request.offsets[lane] + access.bytes);
   }
-  writes.latest = highest;
   if (highest <= writes.end) return;
   const Dim3 grid = block.grid.launch.grid;
   writes.end = highest;
@@ -100,8 +102,10 @@ void SampleLog::accessed(const Request& request, const Effect&) {
 void SampleLog::note_pages(const Request& request) {
   for (const int lane : Lanes{request.lanes}) {
     const u64 page = request.addresses[lane] / Region::kPageBytes;
-    if (std::exchange(last_page_, page) == page || !pages_.insert(page).second) continue;
-    device_.steps += kStepsOfPage;
+    if (!latest_pages_.empty() && latest_pages_.back() == page) continue;
+    if (latest_pages_.size() == kPagesInUse) latest_pages_.pop_front();
+    latest_pages_.push_back(page);
+    if (pages_.insert(page).second) device_.steps += kStepsOfPage;
   }
   if (pages_.size() <= kMostPages) return;
   forget_middles();
@@ -109,6 +113,10 @@ void SampleLog::note_pages(const Request& request) {
 }
 
 void SampleLog::forget_middles() {
+  ByteRanges in_use;
+  for (const u64 page : latest_pages_)
+    in_use.add({page * Region::kPageBytes - kBytesInUse, page * Region::kPageBytes + kBytesInUse});
+  in_use.tidy();
   for (auto& [key, writes] : writes_) {
     if (writes.end == 0) continue;  // Only a test's buffers have one, and those are never freed.
     Region& region = *device_.memory.find(key->base);
@@ -119,11 +127,12 @@ void SampleLog::forget_middles() {
     if (buffer.bytes < kLeastToForget || end <= begin) continue;
     writes.forgotten = {begin, end};
     writes.ranges.tidy();
-    const ByteRanges::Range in_use{writes.latest - std::min(writes.latest, kBytesInUse),
-                                   writes.latest + kBytesInUse};
     ByteRanges middle;
     middle.add(writes.forgotten);
-    middle = middle.without(in_use);
+    for (const auto [first, last] : in_use.all()) {
+      if (last > region.base)
+        middle = middle.without({first - std::min(first, region.base), last - region.base});
+    }
     for (const ByteRanges::Range part : middle.all()) {
       region.forget(part.begin, part.end - part.begin);
       std::erase_if(pages_, [&](u64 page) {
@@ -157,7 +166,9 @@ void SampleLog::note_read(const Request& request) {
   }
   reads.stride.follow(request);
   reads.bytes += std::popcount(request.lanes) * request.instruction.memory.bytes;
-  if (block.grid.task.serial == device_.ration->sampled_task && block.serial > reads.last_block &&
+  const bool is_of_sample = block.grid.task.serial == device_.ration->sampled_task ||
+                            block.grid.admission().runs_clusters_singly();
+  if (is_of_sample && (block.serial > reads.last_block || reads.blocks == 0) &&
       !block.grid.launch.kernel->calls_runtime) {
     reads.last_block = block.serial;
     ++reads.blocks;
@@ -185,7 +196,9 @@ SampleLog::Reads SampleLog::reads_of(const Region& region) {
   // Blocks that draw tickets all read at the start, whichever of them run.
   constexpr u64 kLeastSpread = 16;
   const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
-  if (spent_.sampled_grids != 1 || spent_.leaps || reads.is_copied || !is_spread) reads.blocks = 0;
+  if (spent_.sampled_grids != 1 || reads.is_copied || !is_spread) reads.blocks = 0;
+  reads.by_last_ticket = spent_.leaps && reads.blocks > 0 && reads.last_block == latest_block_;
+  if (spent_.leaps) reads.blocks = 0;
   return reads;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -36,8 +37,7 @@ class SampleLog : public Observer {
     u64 blocks = 0;  ///< Of the random sample, that wrote here.
     u32 last_block = 0;
     bool has_atomics = false;
-    u64 end = 0;     ///< Of the highest bytes that were written.
-    u64 latest = 0;  ///< The same, of the latest store alone.
+    u64 end = 0;  ///< Of the highest bytes that were written.
     bool ends_with_last_block = false;
   };
 
@@ -47,6 +47,7 @@ class SampleLog : public Observer {
     u64 blocks = 0;  ///< Of the random sample, that read here.
     u32 last_block = 0;
     bool is_copied = false;
+    bool by_last_ticket = false;
     Stride stride;
   };
 
@@ -95,7 +96,8 @@ class SampleLog : public Observer {
   std::unordered_map<const Region*, Reads> reads_;
   std::unordered_map<const Kernel*, Steering> steerings_;
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
-  u64 last_page_ = 0;
+  std::deque<u64> latest_pages_;
+  u32 latest_block_ = 0;                ///< By serial number.
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
   ExactWrites exact_;
   Ration spent_;

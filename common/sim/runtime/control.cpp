@@ -147,6 +147,12 @@ void kernelcraft_sim_favour_last_blocks(uint64_t steps) {
   });
 }
 
+void kernelcraft_sim_widen_sample(uint64_t steps) {
+  api([&](Runtime& runtime) {
+    if (runtime.device.ration) runtime.device.ration->steps_of_sample = steps;
+  });
+}
+
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
   static std::vector<uint64_t>& ranges = *new std::vector<uint64_t>;
   static std::vector<uint64_t>& exact = *new std::vector<uint64_t>;
@@ -189,7 +195,7 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
     result = {reads.blocks, reads.span.begin - start, reads.span.end - start,
-              reads.stride.wrap_bytes};
+              reads.stride.wrap_bytes, reads.by_last_ticket};
   });
   return result;
 }
