@@ -70,8 +70,8 @@ int kernelcraft_sim_saw_tickets(void);
  * skipped tickets gets what they would have published, going by the first ones. */
 void kernelcraft_sim_leap_tickets(int grows_evenly);
 
-/* Whether such a call has run out of steps or memory in a grid whose last block had not finished,
- * and could run alone. `stop` may ask. */
+/* Whether such a call has run out of steps or memory in a grid whose last block could run alone,
+ * and has not finished so. `stop` may ask. */
 int kernelcraft_sim_awaits_last_block(void);
 
 /* Call it after kernelcraft_sim_ration, with the schedule "forward". Each such grid then starts
@@ -102,7 +102,6 @@ typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
   uint64_t lowest, highest; /* Offsets. */
   uint64_t wrap_bytes;      /* A loop's loads fell back by this power of two, or else 0. */
-  int by_last_ticket;       /* Tickets were skipped, and the block with the last one read it too. */
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */

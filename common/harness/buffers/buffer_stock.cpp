@@ -167,8 +167,7 @@ Fault Buffer::unread_part() const {
   std::optional<ByteSpan> unread;
   if (reads.highest < reads.wrap_bytes && reads.wrap_bytes < bytes()) {
     unread = {reads.wrap_bytes, bytes()};
-  } else if (must_be_read_whole_ &&
-             (reads.sampled_blocks >= kBlocksToTellAGap || reads.by_last_ticket != 0)) {
+  } else if (must_be_read_whole_ && reads.sampled_blocks >= kBlocksToTellAGap) {
     unread = telling_gap(reads, bytes());
   }
   if (!unread) return std::nullopt;

@@ -193,7 +193,9 @@ Fault try_with_ration(Problem& problem) {
     fault = try_in_copy(problem, "forward", steps, Way::leaping_tickets);
   } else if (!fault && was_cut_short && can_overflow_int(problem)) {
     const bool is_gpu_large = gpu().multiprocessors >= kMultiprocessorsForLongBlocks;
-    if (is_gpu_large) fault = try_in_copy(problem, "forward", steps, Way::last_blocks);
+    if (is_gpu_large)
+      fault =
+          try_in_copy(problem, "forward", std::max(steps, kStepsOfLongCall / 10), Way::last_blocks);
     leaves_doubt = !is_gpu_large || testimony->awaits_last_block;
   }
   if (!fault && !leaves_doubt && testimony->looks_unread) {

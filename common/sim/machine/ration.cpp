@@ -77,11 +77,11 @@ u64 Admission::leave_out(u64 wanted) {
 
 bool Admission::note_finished(bool is_last) {
   Device& device = grid_.device;
-  if (device.ration && is_last) {
+  if (device.ration && favours_last_ && is_last) {
     device.ration->awaits_last_block = false;
     const u64 unused = lent_steps_ - std::min(lent_steps_, device.steps - first_step_);
     device.ration->last_step -= unused;
-    if (favours_last_) *device.ration->steps_for_last_blocks += unused;
+    *device.ration->steps_for_last_blocks += unused;
   }
   if (may_leap_) return false;
   if (!device.ration || !device.ration->samples || is_sampling_ || ++finished_ == clusters_)

@@ -33,7 +33,7 @@ struct Ration {
   /// If set, a grid starts with its last block, which runs alone, and these further steps are for
   /// such blocks. A loop that strides over the whole problem then gets to its end.
   std::optional<u64> steps_for_last_blocks{};
-  /// The running grid could be treated so, and its last block has not finished.
+  /// The running grid could be treated so, or is, and its last block has not finished yet.
   bool awaits_last_block = false;
   bool has_run_out = false;
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.

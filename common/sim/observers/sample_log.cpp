@@ -58,7 +58,6 @@ void SampleLog::Stride::follow(const Request& request) {
 void SampleLog::block_started(Block& block) {
   const Kernel& kernel = *block.grid.launch.kernel;
   are_blocks_independent_ &= kernel.communication == Communication::None && !kernel.calls_runtime;
-  latest_block_ = block.serial;
   exact_.block_started(block, *device_.ration);
 }
 
@@ -75,7 +74,8 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
   if (reads && (follows_sample || ration.has_wrong_values)) note_wrong_read(request);
-  if (reads && region.buffer && reads_forgotten_values(request)) ration.run_out();
+  if (reads && region.buffer && !ration.has_wrong_values && reads_forgotten_values(request))
+    ration.run_out();
   if (!(access.flags & kWrites)) return;
 
   note_pages(request);
@@ -196,9 +196,9 @@ SampleLog::Reads SampleLog::reads_of(const Region& region) {
   // Blocks that draw tickets all read at the start, whichever of them run.
   constexpr u64 kLeastSpread = 16;
   const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
-  if (spent_.sampled_grids != 1 || reads.is_copied || !is_spread) reads.blocks = 0;
-  reads.by_last_ticket = spent_.leaps && reads.blocks > 0 && reads.last_block == latest_block_;
-  if (spent_.leaps) reads.blocks = 0;
+  // A last block that ran alone may have had only the last stretch.
+  const bool is_random = is_spread || (are_blocks_independent_ && !spent_.steps_for_last_blocks);
+  if (spent_.sampled_grids != 1 || spent_.leaps || reads.is_copied || !is_random) reads.blocks = 0;
   return reads;
 }
 

@@ -47,7 +47,6 @@ class SampleLog : public Observer {
     u64 blocks = 0;  ///< Of the random sample, that read here.
     u32 last_block = 0;
     bool is_copied = false;
-    bool by_last_ticket = false;
     Stride stride;
   };
 
@@ -97,7 +96,6 @@ class SampleLog : public Observer {
   std::unordered_map<const Kernel*, Steering> steerings_;
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   std::deque<u64> latest_pages_;
-  u32 latest_block_ = 0;                ///< By serial number.
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
   ExactWrites exact_;
   Ration spent_;

@@ -195,7 +195,7 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
     result = {reads.blocks, reads.span.begin - start, reads.span.end - start,
-              reads.stride.wrap_bytes, reads.by_last_ticket};
+              reads.stride.wrap_bytes};
   });
   return result;
 }
