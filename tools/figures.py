@@ -126,7 +126,7 @@ def speedup_of(version: str, page: Path, entry: Entry) -> str:
             return figure(rung["baseline_ms"] / rung["ms"], 2) if "ms" in rung else "none: wrong"
     if source.stem in ("starter", "baseline"):
         return "1"
-    keys = {entry["id"]: "plain_ms", f"{entry['id']}.tuned": "reference_ms"}
+    keys = {entry["id"]: "plain_ms", f"{entry['id']}.tuned": "last_solution_ms"}
     if source.stem not in keys:
         sys.exit(f"{page}: {source} has not been measured. Run ./course bench --json again.")
     return figure(entry["baseline_ms"] / entry[keys[source.stem]], 2)
