@@ -7,6 +7,7 @@
 #include "api.hpp"
 #include "harness/harness.hpp"
 #include "harness/lifetime.hpp"
+#include "harness/session.hpp"
 #include "oracle.hpp"
 #include "weights.hpp"
 
@@ -106,7 +107,10 @@ struct Conversation : Problem {
 
   Fault misplaced_token(const std::vector<int>& text) const {
     const std::vector<std::optional<int>> given = given_tokens();
+    // Under compute-sanitizer an output starts with whatever was there.
+    const bool has_poison = session().plan.purpose != Purpose::sanitize;
     for (std::size_t i = 0; i < capacity; ++i) {
+      if (!has_poison && given[i] == Output<int>::poison()) continue;
       if (given[i] && text[i] != given[i]) {
         return fmt::format("tokens[{}] was changed to {}. Write only from known up to total.", i,
                            text[i]);

@@ -118,6 +118,11 @@ void test_repeats(const SuiteContext& context) {
   for (KnownAnswer& known : compile_known_answers(context, is_gated)) {
     const Exercise& exercise = *known.exercise;
     replace_wrong_starter(context.course, known);
+    if (known.expected.source == exercise.starter() &&
+        exercise.starter_fails == Kind::correctness) {
+      context.tally.add(known.name, {Status::skipped, "It is wrong, so it has no speed."});
+      continue;
+    }
     context.tally.attempt(known.name, [&] {
       const Result result = judge(context.course, exercise, *known.answer, {.repeats = kRepeats});
       return judge_repeats(result, known.expected);
