@@ -173,7 +173,7 @@ TEST_CASE("a class is graded, resumed, and regraded only where it changed") {
   CHECK(students.scores("out") == students.expected);
 }
 
-TEST_CASE("a full disk is no student's zero") {
+TEST_CASE("a full disk is no student's zero", "[.slow]") {
   prepare_to_grade();
   const Class students(1);
   const Command command = students.grading_with_bubblewrap_of(

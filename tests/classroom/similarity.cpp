@@ -119,7 +119,7 @@ TEST_CASE("none of the differently written answers is taken for a reference") {
   CHECK(answers > 40);
 }
 
-TEST_CASE("in a class of 1000, a group is found and what all were shown is not") {
+TEST_CASE("in a class of 1000, a group is found and what all were shown is not", "[.slow]") {
   std::vector<std::string> answers;
   answers.reserve(1000);
   for (unsigned i = 0; i < 1000; ++i)

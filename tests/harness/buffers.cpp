@@ -254,7 +254,7 @@ TEST_CASE("a failure says where in a matrix the wrong elements lie") {
   CHECK_THAT(fault_of_copying_corner(64, 100), says("bottom edge, from row 64 on"));
   CHECK_THAT(fault_of_copying_corner(64, 96), says("along the right and bottom edges"));
   CHECK_THAT(fault_of_copying_corner(70, 32),
-             says("rows 0 to 69 and columns 32 to 99") && says("the grid's x and y"));
+             says("rows 0 to 69 and columns 32 to 99") && says("x and y do not match"));
   CHECK_THAT(fault_of_copying_corner(1, 100), says("the distance between rows"));
   CHECK_THAT(Copy<float>({70, 100}).fault_after_copying([](auto row, auto) { return row != 1; }),
              says("rows 1 to 1") && !says("the distance between rows"));

@@ -151,8 +151,10 @@ void flag_oddities(Mark& mark) {
 // False if the points must wait.
 bool was_fully_run(Mark& mark) {
   const Result& result = *mark.result;
-  if (is_in_doubt(result, Kind::correctness) || !has(result, Kind::correctness, Status::passed)) {
+  if (!has(result, Kind::correctness, Status::passed)) {
     hold_all(mark, "it could not be run here.");
+  } else if (is_in_doubt(result, Kind::correctness)) {
+    hold_all(mark, "the simulator could not run all of it.");
   } else if (const Check* open = open_case(result)) {
     const std::string fact = fmt::format("check \"{}\" did not run. {}", open->name, open->message);
     hold_all(mark, "the " + fact);
@@ -190,8 +192,15 @@ void award_points(Mark& mark, const AssignedExercise& assigned, const std::vecto
     return;
   }
 
+  const std::vector<Result> right_supplied = right_ones(supplied, exercise);
+  const std::optional<Gain> gain = gain_of(result, right_supplied);
+  const bool must_gain = !right_supplied.empty() && exercise.is_timed;
   const bool is_right = !is_wrong(result, exercise);
-  if (is_right && !was_fully_run(mark)) return;
+  const bool gains_nothing = must_gain && gain && gain->share == 0;
+  // An answer that is known to be too slow to earn anything need not wait for a proof that it is
+  // right.
+  const bool is_settled = gains_nothing && result.status() == Status::failed;
+  if (is_right && !is_settled && !was_fully_run(mark)) return;
   const bool has_right_starter = !is_wrong(supplied.front(), exercise);
   double share = 1;
   if (!is_right) {
@@ -200,13 +209,11 @@ void award_points(Mark& mark, const AssignedExercise& assigned, const std::vecto
   }
 
   // Where right code was supplied, only a gain over it is the student's own.
-  const std::vector<Result> right_supplied = right_ones(supplied, exercise);
-  const std::optional<Gain> gain = gain_of(result, right_supplied);
-  if (!right_supplied.empty() && exercise.is_timed) {
+  if (must_gain) {
     if (!gain && !is_right) return;
     if (!gain) return hold_all(mark, "nothing here can tell its speed from the supplied code's.");
     mark.working.push_back(gain->working);
-    if (gain->share == 0) {
+    if (gains_nothing) {
       mark.working.emplace_back("It does no better than the supplied code, which earns nothing.");
       share = 0;
     } else if (has_right_starter && gain->share < 1) {
