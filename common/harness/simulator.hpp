@@ -49,6 +49,7 @@ void leap_tickets(bool grows_evenly);
 void widen_sample(std::uint64_t steps);
 bool awaits_last_block();
 void favour_last_blocks(std::uint64_t steps);
+kernelcraft_sim_reach reach_of_call();
 kernelcraft_sim_reads reads_of(const void* data);
 void present_gpu(const GpuRates& rates);
 void begin_timing(std::uint64_t steps, void (*stop)(const kernelcraft_sim_time*));

@@ -81,6 +81,17 @@ void kernelcraft_sim_favour_last_blocks(uint64_t steps);
 /* Call it after kernelcraft_sim_ration. A sample may then take so many warp instructions. */
 void kernelcraft_sim_widen_sample(uint64_t steps);
 
+/* Whether the kernels of such a call have got to the last eighth of a described buffer of more than
+ * 1 GiB. Blocks that wait for skipped tickets cannot, unless the problem grows evenly. */
+typedef enum {
+  KERNELCRAFT_SIM_NOTHING_HUGE,
+  KERNELCRAFT_SIM_FELL_SHORT,
+  KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN,
+} kernelcraft_sim_reach;
+
+/* `stop` may ask. */
+kernelcraft_sim_reach kernelcraft_sim_reach_of_call(void);
+
 /* What such a call has done to a described buffer. */
 typedef struct {
   int ran_whole;        /* No block was left out. */
@@ -90,7 +101,6 @@ typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
   int ends_with_last_block; /* No block wrote further on than the last of its grid. */
   int has_leapt;            /* Work was skipped, so what is unwritten means nothing. */
-  uint64_t wrap_bytes;      /* A loop's stores fell back by this power of two, or else 0. */
   size_t range_count;
   const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
   size_t exact_count;
@@ -101,7 +111,6 @@ typedef struct {
 typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
   uint64_t lowest, highest; /* Offsets. */
-  uint64_t wrap_bytes;      /* A loop's loads fell back by this power of two, or else 0. */
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */

@@ -111,6 +111,7 @@ sim_hot_sources = files(
   'memory/region.cpp',
   'observers/block_lifetime.cpp',
   'observers/exact_writes.cpp',
+  'observers/far_end.cpp',
   'observers/host_race_checker.cpp',
   'observers/ordering.cpp',
   'observers/proxy_fences.cpp',

@@ -143,10 +143,6 @@ void Buffer::take_stock() {
     if (is_telling || writes.range_count == 0) {
       missed_ = widest;
       gaps.push_back({widest.begin + widest.size() / 2, widest.end});
-    } else if (const std::size_t wrap = writes.wrap_bytes / element_bytes_;
-               reached <= wrap && wrap < count) {
-      // However few blocks have run, they came to this point and went back to the start.
-      missed_ = gaps.emplace_back(Stretch{wrap, count});
     } else if (looks_short_ && has_a_stretch_for_each_block(writes)) {
       missed_ = gaps.emplace_back(Stretch{reached, count});
       looks_short_ = false;  // there is no doubt left
@@ -162,14 +158,10 @@ void Buffer::take_stock() {
 }
 
 Fault Buffer::unread_part() const {
-  if (!is_read_only_) return std::nullopt;
+  if (!must_be_read_whole_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
-  std::optional<ByteSpan> unread;
-  if (reads.highest < reads.wrap_bytes && reads.wrap_bytes < bytes()) {
-    unread = {reads.wrap_bytes, bytes()};
-  } else if (must_be_read_whole_ && reads.sampled_blocks >= kBlocksToTellAGap) {
-    unread = telling_gap(reads, bytes());
-  }
+  if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
+  const std::optional<ByteSpan> unread = telling_gap(reads, bytes());
   if (!unread) return std::nullopt;
   return fmt::format(
       "a part of the input is left out.\n{} {}", kSampleRemark,

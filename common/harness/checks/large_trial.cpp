@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include <fmt/format.h>
+
 #include "base/error.hpp"
 #include "harness/buffers/buffer.hpp"
 #include "harness/calls.hpp"
@@ -55,6 +57,7 @@ struct Testimony {
   bool looks_short;
   bool looks_unread;
   bool ran_whole;
+  kernelcraft_sim_reach reach;
   SharedFault fault;
   SharedFault course_error;
   std::array<SharedFault, kKeptFaults.size()> kept;
@@ -73,6 +76,7 @@ const Problem* tried_problem = nullptr;
   testimony->device_lost = seen.device_lost;
   testimony->saw_tickets = saw_tickets();
   testimony->awaits_last_block = awaits_last_block();
+  testimony->reach = reach_of_call();
   testimony->is_complete = true;
   std::fflush(stdout);
   std::_Exit(EXIT_SUCCESS);
@@ -135,8 +139,7 @@ const Problem* tried_problem = nullptr;
   std::_Exit(WEXITSTATUS(status));
 }
 
-Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps,
-                  Way way = Way::sample) {
+Fault try_in_copy(Problem& problem, const char* schedule, std::uint64_t steps, Way way) {
   static void* const shared =
       mmap(nullptr, sizeof(Testimony), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw CourseError("The test is short of memory.");
@@ -183,29 +186,48 @@ bool needs_ration(const Problem& problem) {
 
 Fault try_with_ration(Problem& problem) {
   const std::uint64_t steps = problem.simulated_steps();
-  Fault fault = try_in_copy(problem, "interleaved", steps);
-  const bool was_cut_short = testimony->awaits_last_block;
-  if (!fault && testimony->looks_short) fault = try_in_copy(problem, kUsualSchedule, 10 * steps);
+  Fault fault;
+  kernelcraft_sim_reach reach = KERNELCRAFT_SIM_NOTHING_HUGE;
+  const auto call = [&](const char* schedule, std::uint64_t ration, Way way) {
+    fault = try_in_copy(problem, schedule, ration, way);
+    reach =
+        std::max(reach, testimony->ran_whole ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : testimony->reach);
+  };
+
+  call("interleaved", steps, Way::sample);
+  bool has_long_blocks = testimony->awaits_last_block && can_overflow_int(problem);
+  if (!fault && testimony->looks_short) call(kUsualSchedule, 10 * steps, Way::sample);
   const bool has_handshakes = testimony->has_handshakes;
-  bool leaves_doubt = false;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && testimony->saw_tickets && !testimony->ran_whole) {
-    fault = try_in_copy(problem, "forward", steps, Way::leaping_tickets);
-  } else if (!fault && was_cut_short && can_overflow_int(problem)) {
-    const bool is_gpu_large = gpu().multiprocessors >= kMultiprocessorsForLongBlocks;
-    if (is_gpu_large)
-      fault =
-          try_in_copy(problem, "forward", std::max(steps, kStepsOfLongCall / 10), Way::last_blocks);
-    leaves_doubt = !is_gpu_large || testimony->awaits_last_block;
+    call("forward", steps, Way::leaping_tickets);
+    has_long_blocks &= reach == KERNELCRAFT_SIM_FELL_SHORT;
   }
-  if (!fault && !leaves_doubt && testimony->looks_unread) {
-    fault = try_in_copy(problem, kUsualSchedule, kStepsOfLongCall, Way::wide_sample);
-    leaves_doubt = testimony->looks_unread || testimony->awaits_last_block;
+  if (!fault && has_long_blocks && gpu().multiprocessors >= kMultiprocessorsForLongBlocks) {
+    call("forward", std::max(steps, kStepsOfLongCall / 10), Way::last_blocks);
+    has_long_blocks = testimony->awaits_last_block;
   }
-  if (leaves_doubt) session().unfinished_problem = problem.shape();
-  if (fault || !has_handshakes) return fault;
+  if (!fault && !has_long_blocks && testimony->looks_unread) {
+    call(kUsualSchedule, kStepsOfLongCall, Way::wide_sample);
+    has_long_blocks = testimony->looks_unread || testimony->awaits_last_block;
+  }
+
+  if (has_long_blocks) {
+    session().why_unfinished = fmt::format(
+        "{}, with {}. So the end of that problem was not checked.\nLaunch more blocks, or check "
+        "your answer on a GPU.",
+        kBlockIsTooLong, problem.shape());
+  } else if (reach == KERNELCRAFT_SIM_FELL_SHORT && !session().why_unfinished) {
+    session().why_unfinished = fmt::format(
+        "With {}, the simulator runs a sample of the blocks, and none of them got near the end of "
+        "the problem. So that end was not checked.\nEither an index wraps around, or the blocks "
+        "share out their work or wait for each other in a way that a sample cannot follow. Check "
+        "your answer on a GPU, or see \"The largest sizes\" in docs/verdicts.md.",
+        problem.shape());
+  }
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
-  return try_in_copy(problem, "reverse", steps);
+  if (!fault && has_handshakes) call("reverse", steps, Way::sample);
+  return fault;
 }
 
 }  // namespace kernelcraft

@@ -18,7 +18,6 @@
 #include "harness/gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
-#include "model/long_blocks.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -109,11 +108,9 @@ void run_as_check(const TestCase& test_case, Check& check) {
   if (std::exchange(seen.ran_in_part, false) && check.status == Status::passed)
     check.message =
         "At the largest sizes, only a part of the work was simulated. A GPU does it all.";
-  const std::optional<std::string> unfinished = std::exchange(seen.unfinished_problem, {});
-  if (unfinished && check.status == Status::passed) {
-    skip(check, fmt::format("{}, with {}. So the end of that problem was not checked.\nLaunch more "
-                            "blocks, or check your answer on a GPU.",
-                            kBlockIsTooLong, *unfinished));
+  const std::optional<std::string> why_unfinished = std::exchange(seen.why_unfinished, {});
+  if (why_unfinished && check.status == Status::passed) {
+    skip(check, *why_unfinished);
     check.needs_review = true;
   }
   if (const auto reason = std::exchange(seen.why_skipped, {})) skip(check, *reason);

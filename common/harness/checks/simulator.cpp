@@ -73,6 +73,10 @@ void widen_sample(std::uint64_t steps) {
   if (is_simulated()) HOOK(kernelcraft_sim_widen_sample)(steps);
 }
 
+kernelcraft_sim_reach reach_of_call() {
+  return is_simulated() ? HOOK(kernelcraft_sim_reach_of_call)() : KERNELCRAFT_SIM_NOTHING_HUGE;
+}
+
 kernelcraft_sim_writes writes_to(const void* data) {
   return is_simulated() ? HOOK(kernelcraft_sim_writes_to)(data) : kernelcraft_sim_writes{};
 }

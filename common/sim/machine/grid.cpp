@@ -155,10 +155,9 @@ bool Grid::run() {
       device.ration->last_step += device.steps - steps_before;
     }
     // What it waits for may be the work of a block that was left out.
-    if (device.ration && device.ration->sampled_grids > 0 &&
-        device.idle.yields > kPatienceOfSample) {
-      device.ration->give_up();
-    }
+    const bool lacks_blocks =
+        device.ration && (device.ration->sampled_grids > 0 || admission_.runs_clusters_singly());
+    if (lacks_blocks && device.idle.yields > kPatienceOfSample) device.ration->give_up();
     delayed_writes.land_newest();
     turns.defer(resident.cluster->turn);
     return false;

@@ -24,11 +24,11 @@ bool suits_leaps(const Grid& grid) {
          !kernel.calls_runtime && !grid.launch.cooperative && grid.launch.cluster().volume() == 1;
 }
 
-// A block that waits for others cannot be run to its end alone.
+// CUB's blocks wait for those before them. Any other block may get far before it has to wait.
 bool has_blocks_that_run_alone(const Grid& grid) {
   const Kernel& kernel = *grid.launch.kernel;
-  return grid.device.ration && kernel.communication != Communication::Handshakes &&
-         !kernel.waits_in_library && !kernel.calls_runtime && !grid.launch.cooperative;
+  return grid.device.ration && !kernel.calls_runtime &&
+         (grid.launch.cooperative || !kernel.waits_in_library);
 }
 
 }  // namespace
@@ -79,6 +79,8 @@ bool Admission::note_finished(bool is_last) {
   Device& device = grid_.device;
   if (device.ration && favours_last_ && is_last) {
     device.ration->awaits_last_block = false;
+    // The other blocks would see what this one did after the barrier.
+    if (device.ration->has_opened_barrier) device.ration->give_up();
     const u64 unused = lent_steps_ - std::min(lent_steps_, device.steps - first_step_);
     device.ration->last_step -= unused;
     *device.ration->steps_for_last_blocks += unused;

@@ -35,6 +35,8 @@ struct Ration {
   std::optional<u64> steps_for_last_blocks{};
   /// The running grid could be treated so, or is, and its last block has not finished yet.
   bool awaits_last_block = false;
+  /// Such a block has been let through a grid-wide barrier at which the others never arrived.
+  bool has_opened_barrier = false;
   bool has_run_out = false;
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.
   bool has_wrong_values = false;

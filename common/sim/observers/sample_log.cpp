@@ -16,9 +16,6 @@ constexpr u64 kStepsOfPage = 100;
 constexpr u64 kBytesOfStep = 32;
 constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of a gigabyte.
 
-constexpr u64 kLeastWrap = u64{1} << 32;
-constexpr std::size_t kMostSteps = 16;
-
 // A test compares smaller buffers whole.
 constexpr u64 kLeastToForget = u64{512} << 20;
 // An offset that wraps around shows at a buffer's start or at its end, so those are kept.
@@ -36,25 +33,6 @@ SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
   return writes;
 }
 
-void SampleLog::Stride::follow(const Request& request) {
-  if (request.region->buffer->bytes <= kLeastWrap || wrap_bytes != 0) return;
-  const u64 now = request.offsets[first_lane(request.lanes)];
-  if (warp == nullptr || request.warp.block.serial != block) {
-    *this = {request.warp.block.serial, &request.warp, &request.instruction, now, {}};
-  }
-  if (&request.warp != warp || &request.instruction != instruction) return;
-  const u64 before = std::exchange(offset, now);
-  if (now > before) {
-    if (steps.size() < kMostSteps && std::ranges::count(steps, now - before) == 0)
-      steps.push_back(now - before);
-    return;
-  }
-  for (const u64 step : steps) {
-    const u64 shortfall = before + step - now;
-    if (shortfall >= kLeastWrap && std::has_single_bit(shortfall)) wrap_bytes = shortfall;
-  }
-}
-
 void SampleLog::block_started(Block& block) {
   const Kernel& kernel = *block.grid.launch.kernel;
   are_blocks_independent_ &= kernel.communication == Communication::None && !kernel.calls_runtime;
@@ -68,9 +46,14 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const Region& region = *request.region;
   const Block& block = request.warp.block;
   const MemoryAccess& access = request.instruction.memory;
+  if (&region == block.grid.workspace && block.grid.admission().runs_clusters_singly()) {
+    if (access.flags & kAtomicUpdate) open_grid_barrier(request);
+    return;
+  }
   const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
   const bool follows_sample =
-      ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task;
+      ration.has_opened_barrier ||
+      (ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task);
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
   if (reads && (follows_sample || ration.has_wrong_values)) note_wrong_read(request);
@@ -87,7 +70,6 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.last_block = block.serial;
     ++writes.blocks;
   }
-  writes.stride.follow(request);
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
@@ -97,6 +79,14 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const Dim3 grid = block.grid.launch.grid;
   writes.end = highest;
   writes.ends_with_last_block = grid.index_of(block.position) == grid.volume() - 1;
+}
+
+/// Cooperative groups counts the arrivals in one word, whose highest bit flips when all are there.
+void SampleLog::open_grid_barrier(const Request& request) {
+  constexpr u32 kPhaseBit = 1U << 31;
+  barrier_phase_ ^= kPhaseBit;
+  std::memcpy(request.bytes(first_lane(request.lanes)), &barrier_phase_, sizeof barrier_phase_);
+  device_.ration->has_opened_barrier = true;
 }
 
 void SampleLog::note_pages(const Request& request) {
@@ -164,7 +154,6 @@ void SampleLog::note_read(const Request& request) {
     reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
     reads.span.end = std::max(reads.span.end, request.offsets[lane]);
   }
-  reads.stride.follow(request);
   reads.bytes += std::popcount(request.lanes) * request.instruction.memory.bytes;
   const bool is_of_sample = block.grid.task.serial == device_.ration->sampled_task ||
                             block.grid.admission().runs_clusters_singly();
@@ -186,8 +175,10 @@ void SampleLog::note_wrong_read(const Request& request) {
     ration.give_up();
   if (std::exchange(ration.has_wrong_values, true)) return;
   device_.report.before_finding = [&ration](const Finding& finding) {
-    if (finding.kind != FindingKind::OutOfBounds && finding.kind != FindingKind::Misaligned)
-      ration.give_up();
+    const bool is_about_address = finding.kind == FindingKind::OutOfBounds ||
+                                  finding.kind == FindingKind::Misaligned ||
+                                  finding.kind == FindingKind::WrappedIndex;
+    if (!is_about_address) ration.give_up();
   };
 }
 

@@ -15,24 +15,10 @@ namespace sim {
 /// the run where it would be steered by what a left-out block may have had to write.
 class SampleLog : public Observer {
  public:
-  /// Follows one load or store of one warp through its block's loops, to see its offset wrap
-  /// around.
-  struct Stride {
-    void follow(const Request& request);
-
-    u32 block = 0;
-    const Warp* warp = nullptr;
-    const Instruction* instruction = nullptr;
-    u64 offset = 0;
-    std::vector<u64> steps;  ///< The different ones that it has made forwards.
-    u64 wrap_bytes = 0;      ///< By which such a step has fallen short.
-  };
-
   struct Writes {
     ByteRanges ranges;
     ByteRanges::Range forgotten{};  ///< Its values were given up, to save the host's memory.
-    Stride stride;
-    u64 first_task = 0;  ///< By serial number.
+    u64 first_task = 0;             ///< By serial number.
     bool has_several_tasks = false;
     u64 blocks = 0;  ///< Of the random sample, that wrote here.
     u32 last_block = 0;
@@ -47,7 +33,6 @@ class SampleLog : public Observer {
     u64 blocks = 0;  ///< Of the random sample, that read here.
     u32 last_block = 0;
     bool is_copied = false;
-    Stride stride;
   };
 
   explicit SampleLog(Device& device) : device_(device) {}
@@ -84,6 +69,7 @@ class SampleLog : public Observer {
 
  private:
   void note_read(const Request& request);
+  void open_grid_barrier(const Request& request);
   void note_wrong_read(const Request& request);
   void note_pages(const Request& request);
   void forget_middles();
@@ -97,6 +83,7 @@ class SampleLog : public Observer {
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   std::deque<u64> latest_pages_;
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
+  u32 barrier_phase_ = 0;               ///< Of a cooperative grid whose last block runs alone.
   ExactWrites exact_;
   Ration spent_;
 };

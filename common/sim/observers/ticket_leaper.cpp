@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
@@ -27,8 +28,11 @@ constexpr u64 kLastTickets = 4;       // Of a loop, which are all drawn.
 constexpr u64 kMostPublished = 2048;  // More predecessors than a block looks at in one go.
 constexpr std::size_t kMostRecords = 64;
 
+constexpr int kFewestBitsOfTicket = 16;
+
 bool is_draw(const Instruction& instruction) {
-  return instruction.opcode == "atom" && static_cast<Update>(instruction.variant) == Update::Add &&
+  const auto update = static_cast<Update>(instruction.variant);
+  return instruction.opcode == "atom" && (update == Update::Add || update == Update::Inc) &&
          instruction.type.is_integer() && !(instruction.memory.flags & kResultUnused);
 }
 
@@ -45,6 +49,18 @@ void TicketLeaper::Word::set(u64 value) const {
   region->set_defined(offset, bytes, true);
 }
 
+std::optional<u64> TicketLeaper::Record::ticket_at(const Region& region, u64 offset) const {
+  // Records may also lie in falling order.
+  const i64 later = static_cast<i64>(offset - first.offset) / static_cast<i64>(stride);
+  const bool is_inside = offset - (first.offset + later * stride) < first.bytes;
+  if (&region != first.region || later < 0 || !is_inside) return std::nullopt;
+  return kFirstRegular + later;
+}
+
+bool TicketLeaper::needs_even_problem() const {
+  return course_.counter && course_.reads_from_others && !is_problem_even_;
+}
+
 void TicketLeaper::block_started(Block& block) {
   has_accessed_.resize(device_.block_slots);
   has_accessed_[block.slot] = false;
@@ -53,6 +69,7 @@ void TicketLeaper::block_started(Block& block) {
     course_ = {};
     course_.task = block.grid.task.serial;
     course_.first_step = device_.steps;
+    is_problem_even_ = device_.ration->grows_evenly;
   }
   ++course_.blocks;
 }
@@ -87,7 +104,9 @@ void TicketLeaper::note_draw(const Request& request, bool begins_block) {
   const u64 ticket = course.next_ticket++;
   if (ticket == 1) course.increment = increment;
   const bool is_new_loop = course.is_leaping && !begins_block && !course.draws_again;
-  if ((ticket > 1 && increment != course.increment) || is_new_loop) device_.ration->give_up();
+  // With atomicInc, the last draw sets the counter back to zero.
+  const bool is_even = ticket <= 1 || increment == course.increment || count == 0;
+  if (!is_even || is_new_loop) device_.ration->give_up();
   course.draws_again |= !begins_block;
 
   if (!course.is_leaping) {
@@ -101,8 +120,7 @@ void TicketLeaper::note_draw(const Request& request, bool begins_block) {
       course.rounds.emplace_back();
     }
   }
-  course.drawer = course.is_leaping ? &request.warp : nullptr;
-  course.skipped = std::exchange(course.skipped_next, {});
+  course.drawer = &request.warp;
   course.polled.clear();
 }
 
@@ -114,8 +132,9 @@ void TicketLeaper::note_read(const Request& request) {
     course.reads_from_others = true;
     if (course.is_leaping && course.records.empty()) device_.ration->sample_is_final = false;
     // The first look finds what the memory held before the call's blocks, as it may on a GPU.
-    for (const int lane : Lanes{course.skipped.begin < course.skipped.end ? request.lanes : 0}) {
-      if (course.polled.contains(request.addresses[lane])) return publish_skipped();
+    for (const int lane : Lanes{request.lanes}) {
+      if (course.polled.contains(request.addresses[lane]))
+        publish_for(region, request.offsets[lane]);
     }
     for (const int lane : Lanes{request.lanes}) course.polled.insert(request.addresses[lane]);
     return;
@@ -130,8 +149,13 @@ void TicketLeaper::note_read(const Request& request) {
   for (const int lane : Lanes{request.lanes})
     course.reach = std::max(course.reach, request.offsets[lane] + request.instruction.memory.bytes);
   if (&request.warp != course.drawer) return;
-  // The ticket was a valid one, since its warp has started to work on it.
   course.drawer = nullptr;
+  if (!course.is_leaping) {
+    course.rounds.back().start = request.offsets[first_lane(request.lanes)];
+    return;
+  }
+  check_ticket_is_whole(request);
+  // The ticket was a valid one, since its warp has started to work on it.
   leap(request.warp.block.grid);
 }
 
@@ -157,6 +181,7 @@ void TicketLeaper::begin_leaping(const Grid& grid) {
   } else if (course.blocks != course.next_ticket) {
     ration.give_up();
   }
+  course.tile_bytes = even_tile_bytes();
   course.records = even_records();
   course.is_leaping = true;
   ration.sampled_grids = 1;
@@ -174,6 +199,39 @@ std::optional<u64> TicketLeaper::last_ticket_in_input() const {
   }
   const TestBuffer& input = *course_.input->buffer;
   return rounds.size() - 1 + (input.offset + input.bytes - rounds.back().reach) / stride;
+}
+
+/// Zero unless each ticket has started further on by the same amount.
+u64 TicketLeaper::even_tile_bytes() const {
+  const std::vector<Round>& rounds = course_.rounds;
+  const u64 first = rounds[kFirstRegular].start.value_or(0);
+  const u64 second = rounds[kFirstRegular + 1].start.value_or(0);
+  for (u64 later = 0; kFirstRegular + later < rounds.size(); ++later) {
+    if (second <= first || rounds[kFirstRegular + later].start != first + later * (second - first))
+      return 0;
+  }
+  return second - first;
+}
+
+/// A ticket that has lost its high bits starts just where an early one did, and not at its own
+/// tile.
+void TicketLeaper::check_ticket_is_whole(const Request& request) const {
+  const Course& course = course_;
+  if (course.tile_bytes == 0) return;
+  const u64 ticket = course.next_ticket - 1;
+  const u64 origin = *course.rounds[kFirstRegular].start - kFirstRegular * course.tile_bytes;
+  if (!course.input->buffer->holds(origin + ticket * course.tile_bytes, 1)) return;
+  const int lane = first_lane(request.lanes);
+  for (int bits = kFewestBitsOfTicket; ticket >> bits != 0; ++bits) {
+    const u64 cut = ticket & low_bits(bits);
+    if (request.offsets[lane] != origin + cut * course.tile_bytes) continue;
+    request.warp.fail(
+        FindingKind::WrappedIndex, request.thread_lane(lane),
+        text("This block has drawn ticket ", ticket, ", but it starts to read at ",
+             request.describe(lane), ", which belongs to ticket ", cut, "."),
+        "The ticket, or the offset that is made from it, has lost its high bits. Keep the ticket "
+        "in an unsigned int, and convert it to std::size_t before multiplying.");
+  }
 }
 
 /// None unless all that the tickets have published fits the pattern.
@@ -213,15 +271,30 @@ void TicketLeaper::leap(Grid& grid) {
   if (length == 0) return;
   course.counter->set(course.counter->value() + length * course.increment);
   course.last_count = course.counter->value();
-  course.skipped_next = {course.next_ticket, course.next_ticket + length};
+  course.unpublished.push_back({course.next_ticket, course.next_ticket + length});
   course.next_ticket += length;
 }
 
-/// A block waits for those that were left out before it.
-void TicketLeaper::publish_skipped() {
-  const auto [begin, end] = std::exchange(course_.skipped, {});
+/// A block waits for this word. If that is a skipped ticket's, its neighbours publish too.
+void TicketLeaper::publish_for(const Region& region, u64 offset) {
+  std::vector<Tickets>& unpublished = course_.unpublished;
   for (const Record& record : course_.records) {
-    for (u64 ticket = end - std::min(end - begin, kMostPublished); ticket < end; ++ticket) {
+    const std::optional<u64> ticket = record.ticket_at(region, offset);
+    const auto holder = std::ranges::find_if(unpublished, [&](Tickets each) {
+      return ticket && *ticket >= each.begin && *ticket < each.end;
+    });
+    if (holder == unpublished.end()) continue;
+    const u64 end = std::min(holder->end, *ticket + kMostPublished);
+    const u64 begin = *ticket - std::min(*ticket - holder->begin, kMostPublished);
+    const Tickets rest{end, std::exchange(holder->end, begin)};
+    unpublished.push_back(rest);
+    publish({begin, end});
+  }
+}
+
+void TicketLeaper::publish(Tickets tickets) {
+  for (const Record& record : course_.records) {
+    for (u64 ticket = tickets.begin; ticket < tickets.end; ++ticket) {
       const u64 later = ticket - kFirstRegular;
       Word word = record.first;
       word.offset += later * record.stride;

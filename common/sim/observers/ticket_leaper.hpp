@@ -18,6 +18,8 @@ class TicketLeaper : public Observer {
 
   /// Whether a block began with a draw before any was left out. A run without leaps tells too.
   bool has_seen_tickets() const { return has_seen_tickets_; }
+  /// Whether blocks look back at skipped tickets, in a problem that cannot tell what those publish.
+  bool needs_even_problem() const;
 
   void block_started(Block& block) override;
   void accessed(const Request& request, const Effect& effect) override;
@@ -35,7 +37,8 @@ class TicketLeaper : public Observer {
 
   /// What happened between one draw and the next.
   struct Round {
-    u64 reach = 0;  ///< How far the input had been read by its end.
+    std::optional<u64> start;  ///< Where the drawing warp first read the input.
+    u64 reach = 0;             ///< How far the input had been read by its end.
     std::set<Word> published;
   };
 
@@ -43,6 +46,9 @@ class TicketLeaper : public Observer {
   struct Record {
     Word first;  ///< That of the ticket kFirstRegular.
     u64 stride, value, growth;
+
+    /// Whose word that is, if it is one of these.
+    std::optional<u64> ticket_at(const Region& region, u64 offset) const;
   };
 
   struct Tickets {
@@ -63,11 +69,13 @@ class TicketLeaper : public Observer {
     std::unordered_set<const Region*> regions_read;
     std::vector<Round> rounds;
 
+    const Warp* drawer = nullptr;  ///< Of the latest ticket, until it reads the input.
+
     bool is_leaping = false;
-    const Warp* drawer = nullptr;  ///< Of the latest ticket, until the leap that follows it.
-    u64 last_ticket = 0;           ///< Of blocks that draw again and again.
+    u64 tile_bytes = 0;   ///< By which each ticket starts further on in the input, if that is even.
+    u64 last_ticket = 0;  ///< Of blocks that draw again and again.
     std::vector<Record> records;
-    Tickets skipped, skipped_next;  ///< Just before the latest ticket, and before the next.
+    std::vector<Tickets> unpublished;  ///< They were skipped, and nobody has waited for them yet.
     std::unordered_set<u64> polled;
   };
 
@@ -76,13 +84,17 @@ class TicketLeaper : public Observer {
   void note_write(const Request& request);
   void begin_leaping(const Grid& grid);
   std::optional<u64> last_ticket_in_input() const;
+  u64 even_tile_bytes() const;
   std::vector<Record> even_records() const;
+  void check_ticket_is_whole(const Request& request) const;
   void leap(Grid& grid);
-  void publish_skipped();
+  void publish_for(const Region& region, u64 offset);
+  void publish(Tickets tickets);
 
   Device& device_;
   std::vector<bool> has_accessed_;  ///< Global memory, by Block::slot.
   bool has_seen_tickets_ = false;
+  bool is_problem_even_ = false;  ///< Ration::grows_evenly, which is gone once the call has ended.
   Course course_;
 };
 

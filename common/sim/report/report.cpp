@@ -125,6 +125,11 @@ Description description_of(FindingKind kind) {
       return {"unset-variable",
               "A local variable starts with whatever its register held. Give it a value where it "
               "is declared."};
+    case FindingKind::WrappedIndex:
+      return {"wrapped-index",
+              "An unsigned int ends at 2^32 - 1, and a product of two is cut to that before it is "
+              "assigned. Keep indices and offsets in bytes in a std::size_t, and convert one "
+              "factor before multiplying."};
   }
   return {"", ""};
 }

@@ -53,6 +53,7 @@ enum class FindingKind : u8 {
   UncheckedError,
   MissingWait,
   UnsetVariable,
+  WrappedIndex,
 };
 
 inline constexpr const char* kStreamCure =

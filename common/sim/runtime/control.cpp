@@ -120,6 +120,7 @@ void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report)) {
     device.observers.detach(runtime.work_counter);
     device.observers.attach(runtime.sample_log);
     device.observers.attach(runtime.ticket_leaper);
+    device.observers.attach(runtime.far_end);
   });
 }
 
@@ -139,6 +140,19 @@ void kernelcraft_sim_leap_tickets(int grows_evenly) {
 int kernelcraft_sim_awaits_last_block(void) {
   const std::optional<Ration>& ration = Runtime::instance().device.ration;
   return ration && ration->awaits_last_block && ration->has_run_out;
+}
+
+kernelcraft_sim_reach kernelcraft_sim_reach_of_call(void) {
+  const Runtime& runtime = Runtime::instance();
+  if (runtime.ticket_leaper.needs_even_problem()) return KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN;
+  switch (runtime.far_end.reach()) {
+    case FarEnd::Reach::NothingHuge:
+      return KERNELCRAFT_SIM_NOTHING_HUGE;
+    case FarEnd::Reach::FellShort:
+      return KERNELCRAFT_SIM_FELL_SHORT;
+    default:
+      return KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN;
+  }
 }
 
 void kernelcraft_sim_favour_last_blocks(uint64_t steps) {
@@ -173,7 +187,6 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
     list(writes.ranges, ranges);
     list(runtime.sample_log.exact_part_of(*region), exact);
     result.has_leapt = runtime.sample_log.has_leapt(*region);
-    result.wrap_bytes = writes.stride.wrap_bytes;
     result.is_final = runtime.sample_log.is_final(*region);
     result.shows_coverage = runtime.sample_log.shows_coverage(*region);
     result.ends_with_last_block = writes.ends_with_last_block;
@@ -194,8 +207,7 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     if (!region || !region->buffer) return;
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
-    result = {reads.blocks, reads.span.begin - start, reads.span.end - start,
-              reads.stride.wrap_bytes};
+    result = {reads.blocks, reads.span.begin - start, reads.span.end - start};
   });
   return result;
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 
+#include "sim/observers/far_end.hpp"
 #include "sim/observers/progress.hpp"
 #include "sim/observers/race_checker.hpp"
 #include "sim/observers/register_checker.hpp"
@@ -62,6 +63,7 @@ class Runtime {
   StreamChecker stream_checker{device};
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
+  FarEnd far_end;
   Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
   FailedCalls failed_calls{device.report};

@@ -1,0 +1,62 @@
+#include "sim/observers/far_end.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ptx/text.hpp"
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
+
+namespace sim {
+namespace {
+
+// Up to this size, an offset in bytes fits in an int even if it goes one stride too far.
+constexpr u64 kBytesSafeForInt = u64{1} << 30;
+constexpr u64 kShareOfEnd = 8;
+constexpr u64 kLeastWrap = u64{1} << 32;
+constexpr std::size_t kMostSteps = 16;
+
+}  // namespace
+
+void FarEnd::accessed(const Request& request, const Effect&) {
+  if (request.space != Space::Global || !request.warp.device.ration) return;
+  const std::optional<TestBuffer>& buffer = request.region->buffer;
+  if (!buffer || buffer->bytes <= kBytesSafeForInt) return;
+  const u64 offset = request.offsets[first_lane(request.lanes)] - buffer->offset;
+  const bool is_at_end = offset >= buffer->bytes - buffer->bytes / kShareOfEnd;
+  Reach& reach = request.instruction.memory.flags & kWrites ? of_stores_ : of_loads_;
+  reach = std::max(reach, is_at_end ? Reach::Reached : Reach::FellShort);
+  if (buffer->bytes > kLeastWrap) follow(request, offset);
+}
+
+void FarEnd::follow(const Request& request, u64 offset) {
+  if (warp_ == nullptr || block_ != request.warp.block.serial) {
+    block_ = request.warp.block.serial;
+    warp_ = &request.warp;
+    walks_.clear();
+  }
+  if (&request.warp != warp_) return;
+  Walk& walk = walks_[request.warp.current];
+  if (walk.region != request.region) walk = {request.region, offset, {}};
+  const u64 before = std::exchange(walk.offset, offset);
+  if (offset > before) {
+    if (walk.steps.size() < kMostSteps && std::ranges::count(walk.steps, offset - before) == 0)
+      walk.steps.push_back(offset - before);
+    return;
+  }
+  for (const u64 step : walk.steps) {
+    const u64 wrap = before + step - offset;
+    const bool has_wrapped = wrap >= kLeastWrap && std::has_single_bit(wrap) && before < wrap &&
+                             wrap < request.region->buffer->bytes;
+    if (!has_wrapped) continue;
+    const int lane = first_lane(request.lanes);
+    request.warp.fail(
+        FindingKind::WrappedIndex, request.thread_lane(lane),
+        text("This loop moves on by ", step, " bytes at a time, but now it is back at ",
+             request.describe(lane), ". That is 2^", std::countr_zero(wrap),
+             " bytes before its next place, so it never gets to the rest of the buffer."));
+  }
+}
+
+}  // namespace sim

@@ -1,0 +1,38 @@
+// Follows a sample's way to the far end of a test's huge buffers, where indices overflow.
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/machine/observer.hpp"
+
+namespace sim {
+
+class FarEnd : public Observer {
+ public:
+  enum class Reach : u8 { NothingHuge, FellShort, Reached };
+
+  /// Goes by the loads, if there were any: a kernel that only clears an output shows little.
+  Reach reach() const { return of_loads_ != Reach::NothingHuge ? of_loads_ : of_stores_; }
+
+  /// Stops a kernel in which the offset of a loop wraps around.
+  void accessed(const Request& request, const Effect& effect) override;
+
+ private:
+  /// Of one load or store, through its warp's loops.
+  struct Walk {
+    const Region* region = nullptr;
+    u64 offset = 0;
+    std::vector<u64> steps;  ///< The different ones that it has made forwards.
+  };
+
+  void follow(const Request& request, u64 offset);
+
+  Reach of_loads_ = Reach::NothingHuge;
+  Reach of_stores_ = Reach::NothingHuge;
+  // One warp of the running block stands for all.
+  u32 block_ = 0;
+  const Warp* warp_ = nullptr;
+  std::unordered_map<const Instruction*, Walk> walks_;
+};
+
+}  // namespace sim
