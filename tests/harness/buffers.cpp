@@ -235,6 +235,11 @@ TEST_CASE("a failure says where in a vector the wrong elements lie") {
   std::fill_n(copy.out.data(), 5000, 2.0F);
   CHECK_THAT(copy.fault_after_copying([](auto, auto i) { return i < 256; }),
              says("the first part is right"));
+
+  Copy<float> bins(256);
+  std::fill_n(bins.out.data(), 256, 2.0F);
+  CHECK_THAT(bins.fault_after_copying([](auto, auto i) { return i < 1; }),
+             says("everything from index 1 on") && !says("the first part is right"));
 }
 
 TEST_CASE("a size in elements that was given for one in bytes is named") {

@@ -66,11 +66,16 @@ Mismatches::Pattern Mismatches::vector_pattern() const {
   if (count_ < std::min(first, kLargestBlock) && first % kWarp == 0) {
     return {"in the last partial block", kRoundUp};
   }
-  return {fmt::format("everything from index {} on", first),
-          unwritten_ == count_
-              ? "the threads do not reach that far. Is the grid large enough, or does each thread "
-                "loop? Does the index include blockIdx?"
-              : "the first part is right, so look at what differs for later blocks or iterations."};
+  const std::string where = fmt::format("everything from index {} on", first);
+  if (unwritten_ == count_) {
+    return {where,
+            "the threads do not reach that far. Is the grid large enough, or does each thread "
+            "loop? Does the index include blockIdx?"};
+  }
+  // A few elements can be right by chance, as the bins of a histogram often are.
+  if (first < kWarp) return {where, ""};
+  return {where,
+          "the first part is right, so look at what differs for later blocks or iterations."};
 }
 
 Mismatches::Pattern Mismatches::matrix_pattern() const {

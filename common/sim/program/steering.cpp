@@ -12,6 +12,9 @@ namespace sim {
 namespace {
 
 bool may_be_in(Space space, const Instruction& access) {
+  // A grid-wide barrier uses a generic address, but never what the user has stored in a block.
+  if (access.in_library && (access.memory.acquires || access.memory.releases))
+    return space == Space::Global;
   return access.memory.bytes != 0 &&
          (access.memory.space == space || access.memory.space == Space::Generic);
 }
