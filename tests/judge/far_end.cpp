@@ -20,8 +20,8 @@ std::string why_undecided(const std::string& kernel, const std::string& blocks) 
       add<<<)" + blocks + R"(, 256, 0, stream>>>(a, b, out, n);
     })");
   const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
-  const Result result =
-      judge_fully(course, exercise, answer, Backend::sim, {.only_case = "adds long vectors"});
+  const Result result = judge_fully(course, exercise, answer, Backend::sim,
+                                    {.only_case = "adds the longest vectors"});
   CHECK(result.status() == Status::skipped);
   const auto check = std::ranges::find_if(result.checks, &Check::needs_review);
   REQUIRE(check != result.checks.end());
