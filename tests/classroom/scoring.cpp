@@ -146,6 +146,9 @@ TEST_CASE("what the simulator could not execute is neither given nor lost") {
   // Only the first of these would earn something if it turned out to be right.
   CHECK(points_for({kRight, unknown(Kind::correctness), counting(2)}) == "0 + 10");
   CHECK(points_for({kRight, unknown(Kind::correctness), kWasteful}) == "0 + 0");
+  Check forged = kWasteful;
+  forged.status = Status::passed;
+  CHECK(points_for({kRight, unknown(Kind::correctness), forged}) == "0 + 0");
   CHECK(points_for({kRight, unknown(Kind::efficiency)}) == "0 + 10");
   CHECK(points_for({kRight, unknown(Kind::efficiency)}, kWrongStarter) == "6 + 4");
 }

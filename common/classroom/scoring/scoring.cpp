@@ -148,6 +148,13 @@ void flag_oddities(Mark& mark) {
   }
 }
 
+// A count over its limit tells, whatever status the answer's own process has reported beside it.
+bool misses_a_mark(const Result& result) {
+  return std::ranges::any_of(result.checks, [](const Check& check) {
+    return check.status == Status::failed || check.excess > 1.0;
+  });
+}
+
 // False if the points must wait.
 bool was_fully_run(Mark& mark) {
   const Result& result = *mark.result;
@@ -199,7 +206,7 @@ void award_points(Mark& mark, const AssignedExercise& assigned, const std::vecto
   const bool gains_nothing = must_gain && gain && gain->share == 0;
   // An answer that is known to be too slow to earn anything need not wait for a proof that it is
   // right.
-  const bool is_settled = gains_nothing && result.status() == Status::failed;
+  const bool is_settled = gains_nothing && misses_a_mark(result);
   if (is_right && !is_settled && !was_fully_run(mark)) return;
   const bool has_right_starter = !is_wrong(supplied.front(), exercise);
   double share = 1;
