@@ -111,6 +111,8 @@ typedef struct {
 typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
   uint64_t lowest, highest; /* Offsets. */
+  /* If not null, it says which of those blocks' partial results the later kernels leave out. */
+  const char* unread_results;
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */

@@ -143,6 +143,7 @@ sim_cold_sources = [sim_error_table] + files(
   'machine/undefined_messages.cpp',
   'memory/declarations.cpp',
   'memory/local_variables.cpp',
+  'observers/partial_results.cpp',
   'observers/progress.cpp',
   'observers/race_messages.cpp',
   'program/address_analysis.cpp',

@@ -160,6 +160,12 @@ void Buffer::take_stock() {
 Fault Buffer::unread_part() const {
   if (!must_be_read_whole_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
+  if (reads.unread_results != nullptr) {
+    return fmt::format(
+        "some partial results are left out.\n{}\nThe last pass must loop over however many there "
+        "are, or further passes must follow until one result is left.",
+        reads.unread_results);
+  }
   if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
   const std::optional<ByteSpan> unread = telling_gap(reads, bytes());
   if (!unread) return std::nullopt;

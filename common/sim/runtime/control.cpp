@@ -121,6 +121,7 @@ void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report)) {
     device.observers.attach(runtime.sample_log);
     device.observers.attach(runtime.ticket_leaper);
     device.observers.attach(runtime.far_end);
+    device.observers.attach(runtime.partial_results);
   });
 }
 
@@ -200,6 +201,7 @@ kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
 }
 
 kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
+  static std::string& unread_results = *new std::string;
   kernelcraft_sim_reads result{};
   api_despite_fault([&](Runtime& runtime) {
     runtime.sample_log.close();
@@ -207,7 +209,9 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     if (!region || !region->buffer) return;
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
-    result = {reads.blocks, reads.span.begin - start, reads.span.end - start};
+    result = {reads.blocks, reads.span.begin - start, reads.span.end - start, nullptr};
+    unread_results = runtime.partial_results.describe_unread();
+    if (reads.blocks > 0 && !unread_results.empty()) result.unread_results = unread_results.c_str();
   });
   return result;
 }

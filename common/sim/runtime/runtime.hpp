@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/observers/far_end.hpp"
+#include "sim/observers/partial_results.hpp"
 #include "sim/observers/progress.hpp"
 #include "sim/observers/race_checker.hpp"
 #include "sim/observers/register_checker.hpp"
@@ -64,6 +65,7 @@ class Runtime {
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
   FarEnd far_end;
+  PartialResults partial_results{device};
   Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
   FailedCalls failed_calls{device.report};

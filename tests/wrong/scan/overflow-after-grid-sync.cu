@@ -6,19 +6,28 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <cub/block/block_scan.cuh>
 
 constexpr unsigned kThreads = 256;
-using BlockScan = cub::BlockScan<unsigned, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+
+// Turns `value` into the sum up to this thread, and returns the block's total.
+__device__ unsigned scan(unsigned& value) {
+  __shared__ unsigned of_warp[kThreads / 32];
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const unsigned earlier = __shfl_up_sync(~0U, value, distance);
+    if (threadIdx.x % 32 >= distance) value += earlier;
+  }
+  if (threadIdx.x % 32 == 31) of_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  unsigned total = 0;
+  for (unsigned warp = 0; warp < kThreads / 32; ++warp) {
+    if (warp < threadIdx.x / 32) value += of_warp[warp];
+    total += of_warp[warp];
+  }
+  __syncthreads();
+  return total;
+}
 
 __global__ void scan_kernel(const unsigned* in, unsigned* out, std::size_t n, unsigned* totals) {
-  __shared__ BlockScan::TempStorage storage;
-  const auto scan = [](unsigned& value) {
-    unsigned total;
-    BlockScan(storage).InclusiveSum(value, value, total);
-    __syncthreads();
-    return total;
-  };
   const std::size_t share = (n / gridDim.x / kThreads + 1) * kThreads;
   const std::size_t begin = share * blockIdx.x;
   const std::size_t end = min(begin + share, n);
