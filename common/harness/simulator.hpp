@@ -47,6 +47,7 @@ void ration_steps(std::uint64_t steps, void (*stop)(const char* report));
 bool saw_tickets();
 void leap_tickets(bool grows_evenly);
 void widen_sample(std::uint64_t steps);
+void feign_arrivals();
 bool awaits_last_block();
 void favour_last_blocks(std::uint64_t steps);
 kernelcraft_sim_reach reach_of_call();

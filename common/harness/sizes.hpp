@@ -12,6 +12,10 @@ std::vector<std::size_t> edge_sizes();
 // Lengths that need many blocks, up to the first that a float cannot hold. Tag the case [large].
 std::vector<std::size_t> large_sizes();
 
+// The first size that a float cannot hold. A number of blocks that is rounded up in floats, as by
+// ceilf(n / 256.0F), leaves out the last element.
+inline constexpr int kBeyondFloat = (1 << 24) + 1;
+
 struct Extent {
   int rows = 0;
   int cols = 0;

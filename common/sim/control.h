@@ -78,10 +78,14 @@ int kernelcraft_sim_awaits_last_block(void);
  * with its last block, and those blocks may take so many more warp instructions in all. */
 void kernelcraft_sim_favour_last_blocks(uint64_t steps);
 
+/* Call it after kernelcraft_sim_ration. Where each block counts itself in as it finishes, the last
+ * block of a sample then completes the count. */
+void kernelcraft_sim_feign_arrivals(void);
+
 /* Call it after kernelcraft_sim_ration. A sample may then take so many warp instructions. */
 void kernelcraft_sim_widen_sample(uint64_t steps);
 
-/* Whether the kernels of such a call have got to the last eighth of a described buffer of more than
+/* Whether the kernels of such a call have got to the last eighth of an input of more than
  * 1 GiB. Blocks that wait for skipped tickets cannot, unless the problem grows evenly. */
 typedef enum {
   KERNELCRAFT_SIM_NOTHING_HUGE,
@@ -110,7 +114,9 @@ typedef struct {
 /* Where the sample of such a call has read an input. */
 typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
-  uint64_t lowest, highest; /* Offsets. */
+  uint64_t begin, end;      /* The offsets of the lowest byte, and just past the highest. */
+  int is_complete;          /* No block was left out, and only kernels have read it. */
+  int ends_with_last_block; /* Blocks were left out, but the last one read furthest. */
   /* If not null, it says which of those blocks' partial results the later kernels leave out. */
   const char* unread_results;
 } kernelcraft_sim_reads;

@@ -53,7 +53,7 @@ TEST_CASE("nor does one whose blocks share out their work in a way that a sample
         out[i] = a[i] + b[i];
     })";
   CHECK_THAT(why_undecided(kernel, "n / 16384 + 1"),
-             says("none of them got near the end of the problem"));
+             says("none of them got near the end of the input"));
 }
 
 }  // namespace kernelcraft

@@ -84,7 +84,7 @@ TEST_CASE("makes exactly the rounds that it is asked for", "[correctness]") {
 }
 
 TEST_CASE("scrambles long arrays", "[correctness][large]") {
-  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+  for (const std::size_t n : {std::size_t{1100009}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Scramble{n, 2}), is_right());
   }
 }

@@ -92,7 +92,7 @@ TEST_CASE("computes saxpy at awkward lengths", "[correctness]") {
 }
 
 TEST_CASE("computes saxpy on long vectors", "[correctness][large]") {
-  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+  for (const std::size_t n : {std::size_t{1100009}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Saxpy{n}), is_right());
   }
 }

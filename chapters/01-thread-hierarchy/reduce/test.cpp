@@ -76,7 +76,7 @@ TEST_CASE("keeps the precision of a float", "[correctness]") {
 }
 
 TEST_CASE("sums long arrays", "[correctness][large]") {
-  for (const std::size_t n : {std::size_t{2000003}, (std::size_t{1} << 24) + 1, kLongest}) {
+  for (const std::size_t n : {std::size_t{2000003}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(WholeSum{n}), is_right());
   }
 }

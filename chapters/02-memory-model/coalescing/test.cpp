@@ -70,7 +70,8 @@ TEST_CASE("measures points with many coordinates", "[correctness]") {
 
 TEST_CASE("measures many points", "[correctness][large]") {
   constexpr std::size_t kMostFloats = (std::size_t{1} << 31) - 1;
-  for (const auto& [n, dims] : Sizes{{20011, 37}, {kMostFloats, 1}, {kMostFloats / 4096, 4096}}) {
+  for (const auto& [n, dims] :
+       Sizes{{20011, 37}, {kBeyondFloat, 1}, {kMostFloats, 1}, {kMostFloats / 4096, 4096}}) {
     REQUIRE_THAT(answer_to(Distances{n, dims, Numbers::whole}), is_right());
   }
 }

@@ -55,7 +55,7 @@ TEST_CASE("filters short signals of awkward lengths", "[correctness]") {
 }
 
 TEST_CASE("filters long signals", "[correctness][large]") {
-  for (const std::size_t n : {std::size_t{300007}, kLongest}) {
+  for (const std::size_t n : {std::size_t{300007}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Filter{n, Numbers::whole}), is_right());
   }
 }

@@ -63,7 +63,7 @@ TEST_CASE("counts when all threads want the same bins", "[correctness]") {
 }
 
 TEST_CASE("counts long inputs", "[correctness][large]") {
-  for (const std::size_t n : {std::size_t{1100009}, kLongest}) {
+  for (const std::size_t n : {std::size_t{1100009}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Histogram{n}), is_right());
   }
 }

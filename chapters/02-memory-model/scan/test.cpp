@@ -97,7 +97,7 @@ TEST_CASE("scans an array of zeros", "[correctness]") {
 
 TEST_CASE("scans long arrays", "[correctness][large]") {
   for (const std::size_t n : {2200013, 1 << 30}) REQUIRE_THAT(answer_to(Scan{n}), is_right());
-  REQUIRE_THAT(answer_to(Ones{1 << 30}), is_right());
+  for (const std::size_t n : {kBeyondFloat, 1 << 30}) REQUIRE_THAT(answer_to(Ones{n}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

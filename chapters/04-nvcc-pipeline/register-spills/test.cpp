@@ -102,6 +102,7 @@ TEST_CASE("decodes any number of tracks, of any length", "[correctness]") {
 TEST_CASE("decodes many tracks, and long ones", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Decode{70'001, 5, 3}), is_right());
   REQUIRE_THAT(answer_to(Decode{3, 65'535, kMostOrder}), is_right());
+  REQUIRE_THAT(answer_to(Decode{kBeyondFloat, 1, 1}), is_right());
   // In these two, every array has 2^30 elements.
   REQUIRE_THAT(answer_to(Decode{1 << 27, 8, 8}), is_right());
   REQUIRE_THAT(answer_to(Decode{1 << 30, 1, 1}), is_right());

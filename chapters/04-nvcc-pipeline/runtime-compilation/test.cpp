@@ -225,7 +225,8 @@ TEST_CASE("keeps two hashers apart", "[correctness]") {
 
 TEST_CASE("hashes many keys", "[correctness][large]") {
   HashFunction function{random_steps(4)};
-  REQUIRE_THAT(answer_to(HashOfMany{function, 1 << 26}), is_right());
+  for (const std::size_t n : {kBeyondFloat, 1 << 26})
+    REQUIRE_THAT(answer_to(HashOfMany{function, n}), is_right());
 }
 
 TEST_CASE("has no kernel that was compiled beforehand", "[build]") {

@@ -137,7 +137,8 @@ TEST_CASE("counts with each pass's kernel that this GPU can run", "[correctness]
 }
 
 TEST_CASE("counts the bits of many words", "[correctness][large]") {
-  for (const std::size_t n : {2'000'003, 1 << 26}) REQUIRE_THAT(answer_to(Count{n}), is_right());
+  for (const std::size_t n : {2'000'003, kBeyondFloat, 1 << 26})
+    REQUIRE_THAT(answer_to(Count{n}), is_right());
 }
 
 TEST_CASE("counts with grids of up to the most threads", "[correctness][large]") {

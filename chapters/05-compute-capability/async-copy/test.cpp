@@ -53,7 +53,8 @@ TEST_CASE("hashes rows of many tiles, of a few, and of less than one", "[correct
 }
 
 TEST_CASE("hashes large matrices", "[correctness][large]") {
-  const std::vector<Extent> extents{{300, 1532}, {3, 1 << 18}, {32769, 32764}, {(1 << 28) - 1, 4}};
+  const std::vector<Extent> extents{
+      {300, 1532}, {3, 1 << 18}, {32769, 32764}, {kBeyondFloat, 4}, {(1 << 28) - 1, 4}};
   for (const Extent extent : extents) REQUIRE_THAT(answer_to(Hashes{extent}), is_right());
 }
 

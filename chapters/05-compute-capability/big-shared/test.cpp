@@ -112,7 +112,7 @@ TEST_CASE("counts more equal keys than a narrow counter holds", "[correctness][l
   // Narrow counters are most tempting where the bins would not fit otherwise.
   REQUIRE_THAT(answer_to(Histogram{equal_keys, real_limit() / 4 + 1000, real_limit(), 1}),
                is_right());
-  REQUIRE_THAT(answer_to(Histogram{(1 << 24) + 1, 1001, real_limit(), 1}), is_right());
+  REQUIRE_THAT(answer_to(Histogram{kBeyondFloat, 1001, real_limit(), 1}), is_right());
 }
 
 TEST_CASE("counts long inputs, and into many bins", "[correctness][large]") {

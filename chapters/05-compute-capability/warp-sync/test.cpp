@@ -52,7 +52,8 @@ TEST_CASE("sums rows of awkward lengths", "[correctness]") {
 }
 
 TEST_CASE("sums large matrices", "[correctness][large]") {
-  const std::vector<Extent> extents{{1, 1 << 20}, {32767, 32769}, {(1 << 30) - 1, 1}};
+  const std::vector<Extent> extents{
+      {1, 1 << 20}, {32767, 32769}, {kBeyondFloat, 1}, {(1 << 30) - 1, 1}};
   for (const Extent extent : extents) REQUIRE_THAT(answer_to(RowSums{extent}), is_right());
 }
 

@@ -167,6 +167,7 @@ TEST_CASE("fills a list that is too short, and counts on", "[correctness]") {
 TEST_CASE("lists the contacts of millions of particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Find{300007, kAll, 300007}), is_right());
   REQUIRE_THAT(answer_to(Find{1000003, kHalf, 100003}), is_right());
+  REQUIRE_THAT(answer_to(Find{kBeyondFloat, kAll, 100003}), is_right());
   REQUIRE_THAT(answer_to(FindMost{}), is_right());
 }
 

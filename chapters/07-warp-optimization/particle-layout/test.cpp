@@ -103,8 +103,8 @@ struct SingleBonds : Forces {
 };
 
 // Only some of the forces are worked out.
-struct MostBonds : Bonds {
-  MostBonds() : Bonds(1 << 26) {}
+struct ManyBonds : Bonds {
+  explicit ManyBonds(int count) : Bonds(count) {}
 
   Fault verify() const override {
     return spot_check(force, 1024, random_number(), [&](std::size_t i, const float* found) {
@@ -131,7 +131,8 @@ TEST_CASE("reaches more particles than a grid of fixed size has threads", "[corr
 
 TEST_CASE("gives the forces on many particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Bonds{70001}), is_right());
-  REQUIRE_THAT(answer_to(MostBonds{}), is_right());
+  for (const int count : {kBeyondFloat, 1 << 26})
+    REQUIRE_THAT(answer_to(ManyBonds{count}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

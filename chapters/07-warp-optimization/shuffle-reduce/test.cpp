@@ -193,6 +193,7 @@ TEST_CASE("sums more particles than a grid of fixed size has threads", "[correct
 
 TEST_CASE("sums the most worlds, and the most particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(MeasureEvenly{{50021, 1 << 24}}), is_right());
+  REQUIRE_THAT(answer_to(MeasureEvenly{{kBeyondFloat, 1 << 15}}), is_right());
   REQUIRE_THAT(answer_to(MeasureEvenly{{1 << 30, 1 << 15}}), is_right());
 }
 

@@ -89,7 +89,8 @@ TEST_CASE("keeps the order across many tiles", "[correctness]") {
 
 TEST_CASE("compacts long arrays", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Keep{2200013, kHalf}), is_right());
-  REQUIRE_THAT(answer_to(KeepAll{1 << 30}), is_right());
+  for (const std::size_t n : {kBeyondFloat, 1 << 30})
+    REQUIRE_THAT(answer_to(KeepAll{n}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

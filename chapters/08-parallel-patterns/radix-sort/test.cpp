@@ -79,6 +79,14 @@ struct Sort : Problem {
   std::uint64_t simulated_steps() const override { return n < (1 << 21) ? 30'000'000 : 2'000'000; }
 };
 
+// A sample of the blocks cannot finish a sort. This one has more tiles of 2,048 keys than a block
+// has threads, so a scan of their counts needs a loop.
+struct WholeSort : Sort {
+  using Sort::Sort;
+
+  std::uint64_t simulated_steps() const override { return 100'000'000; }
+};
+
 }  // namespace
 
 TEST_CASE("sorts short arrays of awkward lengths", "[correctness]") {
@@ -102,7 +110,8 @@ TEST_CASE("sorts an array of several tiles", "[correctness]") {
 TEST_CASE("sorts long arrays", "[correctness][large]") {
   // More keys have one digit than 16 bits can count.
   REQUIRE_THAT(answer_to(Sort{80021, kHighest}), is_right());
-  for (const std::size_t n : {1100009, 1 << 28}) REQUIRE_THAT(answer_to(Sort{n}), is_right());
+  REQUIRE_THAT(answer_to(WholeSort{2200013}), is_right());
+  for (const std::size_t n : {kBeyondFloat, 1 << 28}) REQUIRE_THAT(answer_to(Sort{n}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -55,7 +55,7 @@ class Buffer {
   bool is_known_in_parts() const { return known_ && !known_->empty(); }
 
   // Whether the last block of the sample stopped short of the end. Only a whole run can tell if
-  // another block would have written the rest.
+  // another block would have written the rest, or read it if all must be read.
   bool looks_short() const { return looks_short_; }
 
   // Thrown by an attempt to read all of a buffer that is known only in parts.
@@ -87,6 +87,7 @@ class Buffer {
 
   // Large buffers are filled and compared where they are, by the harness's kernels.
   bool suits_kernels() const;
+  bool misses_the_last_item(std::size_t end_of_reads) const;
 
   // Lets `produce` write the whole content on the host.
   void write_from_host(const std::function<void(std::byte*)>& produce);

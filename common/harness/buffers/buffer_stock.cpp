@@ -49,9 +49,8 @@ using ByteSpan = std::pair<std::size_t, std::size_t>;
 // The start or the end of an input, if it is unread and large enough to tell.
 std::optional<ByteSpan> telling_gap(const kernelcraft_sim_reads& reads, std::size_t bytes) {
   const double least = kTellingGap * static_cast<double>(bytes);
-  if (static_cast<double>(reads.lowest) >= least) return ByteSpan{0, reads.lowest};
-  // The highest access begins there, and none is wider than this.
-  const std::size_t end = std::min<std::size_t>(reads.highest + 32, bytes);
+  if (static_cast<double>(reads.begin) >= least) return ByteSpan{0, reads.begin};
+  const std::size_t end = std::min<std::size_t>(reads.end, bytes);
   if (static_cast<double>(bytes - end) >= least) return ByteSpan{end, bytes};
   return std::nullopt;
 }
@@ -102,8 +101,18 @@ std::vector<Buffer::Stretch> Buffer::windows() const {
   return all;
 }
 
+// An item is an element of a vector, or a row of a matrix: an answer may not need all of a row.
+bool Buffer::misses_the_last_item(std::size_t end_of_reads) const {
+  const std::size_t elements = shape_.rows > 1 ? shape_.pitch : 1;
+  return end_of_reads + elements * element_bytes_ <= bytes();
+}
+
 void Buffer::take_stock() {
   const kernelcraft_sim_writes writes = writes_to(payload());
+  if (must_be_read_whole_ && bytes() <= kMostBytesHeld) {
+    const kernelcraft_sim_reads reads = reads_of(payload());
+    looks_short_ = reads.ends_with_last_block != 0 && misses_the_last_item(reads.end);
+  }
   if (is_read_only_ || bytes() == 0 || (writes.ran_whole != 0 && !is_sparse())) return;
   std::vector<Stretch>& known = known_.emplace();
   for (std::size_t i = 0; i < writes.exact_count; ++i) {
@@ -160,11 +169,14 @@ void Buffer::take_stock() {
 Fault Buffer::unread_part() const {
   if (!must_be_read_whole_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
-  if (reads.unread_results != nullptr) {
+  if (reads.unread_results != nullptr)
+    return fmt::format("some partial results are left out.\n{}", reads.unread_results);
+  if (reads.is_complete != 0 && reads.end > bytes() / 2 && misses_the_last_item(reads.end)) {
     return fmt::format(
-        "some partial results are left out.\n{}\nThe last pass must loop over however many there "
-        "are, or further passes must follow until one result is left.",
-        reads.unread_results);
+        "the end of the input is left out.\nNo thread reads {}, or anything after it. Round the "
+        "number of blocks up, and do so in integers: a float holds a whole number exactly only up "
+        "to 2^24.",
+        shape_.element_name(name_, reads.end / element_bytes_));
   }
   if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
   const std::optional<ByteSpan> unread = telling_gap(reads, bytes());
@@ -182,7 +194,8 @@ bool Buffer::looks_unread() const {
 
 std::string Buffer::none_of_them(const char* verb, Stretch elements) const {
   return fmt::format(
-      "None of them {} anything from {} to {}. Either the grid is too small for the problem, or an "
+      "None of them {} anything from {} to {}. Either the grid is too small for the problem, a "
+      "launch lacks its offset, or an "
       "index has wrapped around: blockIdx.x * blockDim.x, or an offset in bytes, is computed in 32 "
       "bits unless one factor is made a std::size_t first.",
       verb, shape_.element_name(name_, elements.begin),

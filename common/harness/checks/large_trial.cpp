@@ -64,7 +64,7 @@ struct Testimony {
 };
 
 // How a call gets to the far end of the problem.
-enum class Way { sample, wide_sample, leaping_tickets, last_blocks };
+enum class Way { sample, wide_sample, leaping_tickets, last_blocks, feigned_arrivals };
 
 Testimony* testimony = nullptr;
 const Problem* tried_problem = nullptr;
@@ -104,6 +104,7 @@ const Problem* tried_problem = nullptr;
     if (way == Way::leaping_tickets) leap_tickets(problem.grows_evenly());
     if (way == Way::wide_sample) widen_sample(steps * 3 / 4);
     if (way == Way::last_blocks) favour_last_blocks(kStepsOfLongCall);
+    if (way == Way::feigned_arrivals) feign_arrivals();
     Fault fault = call_renewed(problem);
     testimony->has_handshakes = session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
@@ -196,13 +197,13 @@ Fault try_with_ration(Problem& problem) {
 
   call("interleaved", steps, Way::sample);
   bool has_long_blocks = testimony->awaits_last_block && can_overflow_int(problem);
-  if (!fault && testimony->looks_short) call(kUsualSchedule, 10 * steps, Way::sample);
   const bool has_handshakes = testimony->has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && testimony->saw_tickets && !testimony->ran_whole) {
     call("forward", steps, Way::leaping_tickets);
     has_long_blocks &= reach == KERNELCRAFT_SIM_FELL_SHORT;
   }
+  if (!fault && testimony->looks_short) call(kUsualSchedule, 10 * steps, Way::sample);
   if (!fault && has_long_blocks && gpu().multiprocessors >= kMultiprocessorsForLongBlocks) {
     call("forward", std::max(steps, kStepsOfLongCall / 10), Way::last_blocks);
     has_long_blocks = testimony->awaits_last_block;
@@ -220,13 +221,16 @@ Fault try_with_ration(Problem& problem) {
   } else if (reach == KERNELCRAFT_SIM_FELL_SHORT && !session().why_unfinished) {
     session().why_unfinished = fmt::format(
         "With {}, the simulator runs a sample of the blocks, and none of them got near the end of "
-        "the problem. So that end was not checked.\nEither an index wraps around, or the blocks "
-        "share out their work or wait for each other in a way that a sample cannot follow. Check "
+        "the input. So that end was not checked.\nLook for an index that wraps around, a grid that "
+        "is too small, and a launch that lacks its offset. If there is none, your blocks or "
+        "launches "
+        "depend on each other in a way that a sample cannot follow: check "
         "your answer on a GPU, or see \"The largest sizes\" in docs/verdicts.md.",
         problem.shape());
   }
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
-  if (!fault && has_handshakes) call("reverse", steps, Way::sample);
+  // The same call serves to let a block finish last, since only kernels that fence do that.
+  if (!fault && has_handshakes) call("reverse", steps, Way::feigned_arrivals);
   return fault;
 }
 

@@ -73,6 +73,10 @@ void widen_sample(std::uint64_t steps) {
   if (is_simulated()) HOOK(kernelcraft_sim_widen_sample)(steps);
 }
 
+void feign_arrivals() {
+  if (is_simulated()) HOOK(kernelcraft_sim_feign_arrivals)();
+}
+
 kernelcraft_sim_reach reach_of_call() {
   return is_simulated() ? HOOK(kernelcraft_sim_reach_of_call)() : KERNELCRAFT_SIM_NOTHING_HUGE;
 }

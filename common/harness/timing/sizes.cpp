@@ -23,7 +23,7 @@ std::vector<std::size_t> edge_sizes() {
 }
 
 std::vector<std::size_t> large_sizes() {
-  return {65536, 300007, static_cast<std::size_t>(drawn_between(1 << 20, 1 << 21)), (1 << 24) + 1};
+  return {65536, 300007, static_cast<std::size_t>(drawn_between(1 << 20, 1 << 21)), kBeyondFloat};
 }
 
 std::vector<Extent> edge_extents() {

@@ -151,9 +151,11 @@ void conclude_by_estimate(Check& check, const std::string& gpu, const Yardstick&
     check.message = yardstick.gate.why_none;
   } else if (estimate.misses_gate()) {
     check.status = Status::failed;
+    const std::string highest = figure(estimate.highest);
+    const std::string required = figure(*estimate.required);
     check.message = fmt::format(
-        "Right, but too slow by the estimate: at most {}x the baseline's speed, and {}x passes.",
-        figure(estimate.highest), figure(*estimate.required));
+        "Right, but too slow by the estimate: {} {}x the baseline's speed, and {}x passes.",
+        highest == required ? "just under" : "at most", highest, required);
   } else if (estimate.clears_gate()) {
     check.status = Status::passed;
     check.message.clear();

@@ -21,6 +21,8 @@ class Grid {
   bool is_sampled() const { return admission_.is_sampling(); }
   Admission& admission() { return admission_; }
   u64 finished_clusters() const { return finished_; }
+  /// All of them, until the rest becomes a sample.
+  u64 clusters_that_run() const { return finished_ + residents_.size() + admission_.left(); }
   /// Throws KernelAborted if threads wait for their warpgroup. Call it when all others poll in
   /// vain.
   void fail_if_warpgroup_is_stuck() const;

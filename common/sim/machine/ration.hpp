@@ -21,6 +21,11 @@ struct Ration {
   [[noreturn]] void give_up() const;
   /// The same, for want of steps or of the host's memory.
   [[noreturn]] void run_out();
+  /// Whether this task may now read what a left-out block had to write.
+  bool follows_sample(u64 task) const {
+    return has_opened_barrier || has_feigned_arrivals ||
+           (sampled_grids > 0 && task != sampled_task);
+  }
 
   u64 last_step = 0;  ///< Of Device::steps.
   std::function<void()> stop;
@@ -37,6 +42,8 @@ struct Ration {
   bool awaits_last_block = false;
   /// Such a block has been let through a grid-wide barrier at which the others never arrived.
   bool has_opened_barrier = false;
+  /// The last block of a sample has been told that all the others have finished. See LastArrival.
+  bool has_feigned_arrivals = false;
   bool has_run_out = false;
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.
   bool has_wrong_values = false;

@@ -16,6 +16,11 @@ constexpr const char* kOverflowCure =
     "ends at 2^31 - 1, also in `i += stride` and in an offset in bytes. Use std::size_t, and "
     "convert "
     "one factor before multiplying.";
+constexpr u64 kWildBytes = u64{1} << 28;
+constexpr const char* kWildCure =
+    "The address is so far off that this may only be the nearest allocation, and not the one that "
+    "you meant. Look for an index that is garbage, or that has overflowed its variable or bit "
+    "field.";
 constexpr const char* kTileCure =
     "A wgmma reads all 64 rows of A and all N columns of B. Check the descriptor's start, its two "
     "offsets (all in units of 16 bytes) and its swizzle against the way the tile was stored.";
@@ -102,6 +107,7 @@ std::string cure_in_shared(const Request& request, const Region::Part& array, i6
 const char* cure_in_global(const Region& region, u64 address) {
   if (region.size >= kOverflowingBytes && !region.contains(address, 1)) return kOverflowCure;
   if (address < region.base + buffer_start(region)) return kNegativeCure;
+  if (address - region.base >= region.size + kWildBytes) return kWildCure;
   if (region.size != sizeof(void*) || !region.name.empty()) return "";
   return "Compare the index with the array's size first. If the allocation's size came from "
          "sizeof, "

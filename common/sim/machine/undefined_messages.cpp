@@ -103,7 +103,8 @@ std::string cure_for_short_write(Device& device, const Launch& launch) {
 void report_undefined(Warp& warp, const Instruction& origin, int lane, const char* use) {
   Report& report = warp.device.report;
   if (warp.current->in_library || warp.device.checks_only_bounds) return;
-  if (warp.device.ration && warp.device.ration->has_wrong_values) return;
+  const std::optional<Ration>& ration = warp.device.ration;
+  if (ration && ration->follows_sample(warp.block.grid.task.serial)) return;
   // Unoptimised, the toolkit's own code works on padding and on bit fields that are half set.
   if (origin.in_toolkit && !origin.collective && warp.frame->routine->origin) return;
   if (origin.opcode == kUnsetOpcode || origin.memory.space == Space::Local ||

@@ -25,8 +25,8 @@ void FarEnd::accessed(const Request& request, const Effect&) {
   if (!buffer || buffer->bytes <= kBytesSafeForInt) return;
   const u64 offset = request.offsets[first_lane(request.lanes)] - buffer->offset;
   const bool is_at_end = offset >= buffer->bytes - buffer->bytes / kShareOfEnd;
-  Reach& reach = request.instruction.memory.flags & kWrites ? of_stores_ : of_loads_;
-  reach = std::max(reach, is_at_end ? Reach::Reached : Reach::FellShort);
+  if (buffer->is_read_only)
+    reach_ = std::max(reach_, is_at_end ? Reach::Reached : Reach::FellShort);
   if (buffer->bytes > kLeastWrap) follow(request, offset);
 }
 

@@ -11,8 +11,9 @@ class FarEnd : public Observer {
  public:
   enum class Reach : u8 { NothingHuge, FellShort, Reached };
 
-  /// Goes by the loads, if there were any: a kernel that only clears an output shows little.
-  Reach reach() const { return of_loads_ != Reach::NothingHuge ? of_loads_ : of_stores_; }
+  /// Only inputs count: a right answer may leave the end of an output or of its scratch memory
+  /// alone.
+  Reach reach() const { return reach_; }
 
   /// Stops a kernel in which the offset of a loop wraps around.
   void accessed(const Request& request, const Effect& effect) override;
@@ -27,8 +28,7 @@ class FarEnd : public Observer {
 
   void follow(const Request& request, u64 offset);
 
-  Reach of_loads_ = Reach::NothingHuge;
-  Reach of_stores_ = Reach::NothingHuge;
+  Reach reach_ = Reach::NothingHuge;
   // One warp of the running block stands for all.
   u32 block_ = 0;
   const Warp* warp_ = nullptr;

@@ -22,8 +22,8 @@ void PartialResults::accessed(const Request& request, const Effect&) {
   const u64 task = request.warp.block.grid.task.serial;
   const MemoryAccess& access = request.instruction.memory;
   const bool is_plain_store = (access.flags & (kWrites | kAtomicUpdate)) == kWrites;
-  const bool follows_sample =
-      device_.ration->sampled_grids > 0 && task != device_.ration->sampled_task;
+  const bool follows_sample = device_.ration->follows_sample(task);
+  has_feigned_arrivals_ = device_.ration->has_feigned_arrivals;
   if (!follows_sample && std::exchange(task_, task) != task) arrays_.clear();
   if (follows_sample == is_plain_store) return;
 
@@ -44,15 +44,23 @@ void PartialResults::accessed(const Request& request, const Effect&) {
 }
 
 std::string PartialResults::describe_unread() const {
+  const bool is_any_read =
+      std::ranges::any_of(arrays_, [](const auto& each) { return each.second.end_of_reads > 0; });
   for (const auto& [store, array] : arrays_) {
     const u64 bytes = array.end - array.begin;
-    // An array that nobody reads at all is only unnecessary.
-    if (bytes < kLeastBytes || array.end_of_reads == 0) continue;
-    if (array.end_of_reads + bytes / kShareUnread > array.end) continue;
-    return text("The blocks store ", bytes, " bytes of partial results at ",
-                device_.report.describe(array.site),
-                ", but the kernels after them read only the first ",
-                array.end_of_reads - array.begin, " bytes.");
+    if (bytes < kLeastBytes) continue;
+    const std::string stored = text("The blocks store ", bytes, " bytes of partial results at ",
+                                    device_.report.describe(array.site), ", but ");
+    if (has_feigned_arrivals_ && !is_any_read) {
+      return stored +
+             "even the block that finishes last does not read them.\nCheck that the number which "
+             "it draws has enough bits for so many blocks.";
+    }
+    // Otherwise, an array that nobody reads at all is only unnecessary.
+    if (array.end_of_reads == 0 || array.end_of_reads + bytes / kShareUnread > array.end) continue;
+    return text(stored, "only the first ", array.end_of_reads - array.begin,
+                " bytes are read.\nThe last pass must loop over however many there are, or further "
+                "passes must follow until one result is left.");
   }
   return "";
 }

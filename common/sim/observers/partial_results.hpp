@@ -1,6 +1,7 @@
-// Checks that the partial results of a sampled grid are all picked up by the kernels after it.
+// Checks that the partial results of a sampled grid are all picked up by the kernels after it,
+// or by the block that finishes last.
 //
-// The sum that those kernels make is wrong anyway, since most blocks were left out. But a last pass
+// The sum that those make is wrong anyway, since most blocks were left out. But a last pass
 // that is too short for so many partial results shows in what it reads.
 #pragma once
 
@@ -17,7 +18,7 @@ class PartialResults : public Observer {
 
   void accessed(const Request& request, const Effect& effect) override;
 
-  /// Says which are left unread, or is empty. It means something only if the later grids ran whole.
+  /// Says which are left unread, or is empty. It means something only once the call has ended.
   std::string describe_unread() const;
 
  private:
@@ -31,6 +32,8 @@ class PartialResults : public Observer {
   Device& device_;
   u64 task_ = 0;  ///< By serial number. The latest, until one has become a sample.
   std::unordered_map<const Instruction*, Array> arrays_;
+  bool has_feigned_arrivals_ =
+      false;  ///< That of the Ration, which is gone once the call has ended.
 };
 
 }  // namespace sim

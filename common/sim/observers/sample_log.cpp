@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "sim/machine/device.hpp"
@@ -23,6 +24,11 @@ constexpr u64 kKeptShare = 64;
 // A block may read again what it has just stored, so the surroundings of the latest pages stay.
 constexpr std::size_t kPagesInUse = 2048;
 constexpr u64 kBytesInUse = 1 << 16;
+
+bool is_last_of_its_grid(const Block& block) {
+  const Dim3 grid = block.grid.launch.grid;
+  return grid.index_of(block.position) == grid.volume() - 1;
+}
 
 }  // namespace
 
@@ -51,12 +57,9 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     return;
   }
   const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
-  const bool follows_sample =
-      ration.has_opened_barrier ||
-      (ration.sampled_grids > 0 && block.grid.task.serial != ration.sampled_task);
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
-  if (reads && (follows_sample || ration.has_wrong_values)) note_wrong_read(request);
+  if (reads && ration.follows_sample(block.grid.task.serial)) note_wrong_read(request);
   if (reads && region.buffer && !ration.has_wrong_values && reads_forgotten_values(request))
     ration.run_out();
   if (!(access.flags & kWrites)) return;
@@ -76,9 +79,8 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     highest = std::max(highest, request.offsets[lane] + access.bytes);
   }
   if (highest <= writes.end) return;
-  const Dim3 grid = block.grid.launch.grid;
   writes.end = highest;
-  writes.ends_with_last_block = grid.index_of(block.position) == grid.volume() - 1;
+  writes.ends_with_last_block = is_last_of_its_grid(block);
 }
 
 /// Cooperative groups counts the arrivals in one word, whose highest bit flips when all are there.
@@ -149,18 +151,22 @@ bool SampleLog::reads_forgotten_values(const Request& request) {
 
 void SampleLog::note_read(const Request& request) {
   const Block& block = request.warp.block;
+  const u32 bytes = request.instruction.memory.bytes;
   Reads& reads = reads_[request.region];
+  const u64 end_before = reads.span.end;
   for (const int lane : Lanes{request.lanes}) {
     reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
-    reads.span.end = std::max(reads.span.end, request.offsets[lane]);
+    reads.span.end = std::max(reads.span.end, request.offsets[lane] + bytes);
   }
-  reads.bytes += std::popcount(request.lanes) * request.instruction.memory.bytes;
-  const bool is_of_sample = block.grid.task.serial == device_.ration->sampled_task ||
-                            block.grid.admission().runs_clusters_singly();
-  if (is_of_sample && (block.serial > reads.last_block || reads.blocks == 0) &&
-      !block.grid.launch.kernel->calls_runtime) {
+  if (reads.span.end > end_before) reads.ends_with_last_block = is_last_of_its_grid(block);
+  reads.bytes += std::popcount(request.lanes) * bytes;
+  const bool is_of_sample =
+      block.grid.is_sampled() || block.grid.admission().runs_clusters_singly();
+  if (!is_of_sample || block.grid.launch.kernel->calls_runtime) return;
+  u64& blocks = reads.blocks_by_task[block.grid.task.serial];
+  if (block.serial > reads.last_block || blocks == 0) {
     reads.last_block = block.serial;
-    ++reads.blocks;
+    ++blocks;
   }
 }
 
@@ -171,14 +177,17 @@ void SampleLog::note_wrong_read(const Request& request) {
   if (is_new) steering->second = steering_of(kernel);
   const Instruction& read = *request.warp.current;
   const bool is_plain = read.opcode == "ld" || read.opcode == "atom" || read.opcode == "red";
-  if (!is_plain || kernel.calls_runtime || steering->second.of(read) > Steers::Arithmetic)
-    ration.give_up();
+  // The flag that tells a block that it is the last shares the block's memory with its sums, so
+  // those seem to decide a branch. Such a run may take wrong branches, and its findings do not
+  // count.
+  const Steers allowed = ration.has_feigned_arrivals ? Steers::Branch : Steers::Arithmetic;
+  if (!is_plain || kernel.calls_runtime || steering->second.of(read) > allowed) ration.give_up();
   if (std::exchange(ration.has_wrong_values, true)) return;
   device_.report.before_finding = [&ration](const Finding& finding) {
     const bool is_about_address = finding.kind == FindingKind::OutOfBounds ||
                                   finding.kind == FindingKind::Misaligned ||
                                   finding.kind == FindingKind::WrappedIndex;
-    if (!is_about_address) ration.give_up();
+    if (!is_about_address || ration.has_feigned_arrivals) ration.give_up();
   };
 }
 
@@ -189,7 +198,11 @@ SampleLog::Reads SampleLog::reads_of(const Region& region) {
   const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
   // A last block that ran alone may have had only the last stretch.
   const bool is_random = is_spread || (are_blocks_independent_ && !spent_.steps_for_last_blocks);
-  if (spent_.sampled_grids != 1 || spent_.leaps || reads.is_copied || !is_random) reads.blocks = 0;
+  if (!ran_whole() && !spent_.leaps && !reads.is_copied && is_random &&
+      !reads.blocks_by_task.empty())
+    reads.blocks = std::ranges::min(reads.blocks_by_task | std::views::values);
+  // After leaps, whichever block ran last had the last ticket.
+  reads.ends_with_last_block = (reads.ends_with_last_block || spent_.leaps) && !ran_whole();
   return reads;
 }
 

@@ -28,9 +28,11 @@ class SampleLog : public Observer {
   };
 
   struct Reads {
-    ByteRanges::Range span{~u64{0}, 0};  ///< From the lowest offset to the highest.
+    ByteRanges::Range span{~u64{0}, 0};  ///< From the lowest byte to the highest.
+    bool ends_with_last_block = false;
     u64 bytes = 0;
-    u64 blocks = 0;  ///< Of the random sample, that read here.
+    std::unordered_map<u64, u64> blocks_by_task;  ///< Of each random sample, that read here.
+    u64 blocks = 0;                               ///< The fewest of those.
     u32 last_block = 0;
     bool is_copied = false;
   };

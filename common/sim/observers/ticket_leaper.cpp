@@ -30,13 +30,13 @@ constexpr std::size_t kMostRecords = 64;
 
 constexpr int kFewestBitsOfTicket = 16;
 
+}  // namespace
+
 bool is_draw(const Instruction& instruction) {
   const auto update = static_cast<Update>(instruction.variant);
   return instruction.opcode == "atom" && (update == Update::Add || update == Update::Inc) &&
          instruction.type.is_integer() && !(instruction.memory.flags & kResultUnused);
 }
-
-}  // namespace
 
 u64 TicketLeaper::Word::value() const {
   u64 value = 0;

@@ -12,6 +12,9 @@
 
 namespace sim {
 
+/// Whether it adds to a counter, and uses the number that it gets back.
+bool is_draw(const Instruction& instruction);
+
 class TicketLeaper : public Observer {
  public:
   explicit TicketLeaper(Device& device) : device_(device) {}

@@ -162,6 +162,14 @@ void kernelcraft_sim_favour_last_blocks(uint64_t steps) {
   });
 }
 
+void kernelcraft_sim_feign_arrivals(void) {
+  api([&](Runtime& runtime) {
+    // Observers are told in the order of attaching, and the second must know what the first did.
+    runtime.device.observers.attach(runtime.last_arrival);
+    runtime.device.observers.attach(runtime.partial_results);
+  });
+}
+
 void kernelcraft_sim_widen_sample(uint64_t steps) {
   api([&](Runtime& runtime) {
     if (runtime.device.ration) runtime.device.ration->steps_of_sample = steps;
@@ -209,7 +217,12 @@ kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer) {
     if (!region || !region->buffer) return;
     const SampleLog::Reads reads = runtime.sample_log.reads_of(*region);
     const u64 start = region->buffer->offset;
-    result = {reads.blocks, reads.span.begin - start, reads.span.end - start, nullptr};
+    result = {reads.blocks,
+              reads.span.begin - start,
+              std::max(reads.span.end, start) - start,
+              runtime.sample_log.ran_whole() && !reads.is_copied,
+              reads.ends_with_last_block,
+              nullptr};
     unread_results = runtime.partial_results.describe_unread();
     if (reads.blocks > 0 && !unread_results.empty()) result.unread_results = unread_results.c_str();
   });

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/observers/far_end.hpp"
+#include "sim/observers/last_arrival.hpp"
 #include "sim/observers/partial_results.hpp"
 #include "sim/observers/progress.hpp"
 #include "sim/observers/race_checker.hpp"
@@ -65,6 +66,7 @@ class Runtime {
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
   FarEnd far_end;
+  LastArrival last_arrival;
   PartialResults partial_results{device};
   Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
