@@ -173,9 +173,10 @@ Fault Buffer::unread_part() const {
     return fmt::format("some partial results are left out.\n{}", reads.unread_results);
   if (reads.is_complete != 0 && reads.end > bytes() / 2 && misses_the_last_item(reads.end)) {
     return fmt::format(
-        "the end of the input is left out.\nNo thread reads {}, or anything after it. Round the "
-        "number of blocks up, and do so in integers: a float holds a whole number exactly only up "
-        "to 2^24.",
+        "the end of the input is left out.\nNo thread reads {}, or anything after it. If you cap "
+        "the "
+        "number of blocks, let their threads loop. Otherwise round it up, and do so in integers: a "
+        "float holds a whole number exactly only up to 2^24.",
         shape_.element_name(name_, reads.end / element_bytes_));
   }
   if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "ptx/text.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
@@ -59,6 +60,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
+  if (access.flags & kAtomicUpdate) check_update_follows_store(request);
   if (reads && ration.follows_sample(block.grid.task.serial)) note_wrong_read(request);
   if (reads && region.buffer && !ration.has_wrong_values && reads_forgotten_values(request))
     ration.run_out();
@@ -78,9 +80,15 @@ void SampleLog::accessed(const Request& request, const Effect&) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
     highest = std::max(highest, request.offsets[lane] + access.bytes);
   }
-  if (highest <= writes.end) return;
-  writes.end = highest;
-  writes.ends_with_last_block = is_last_of_its_grid(block);
+  if (highest > writes.end) {
+    writes.end = highest;
+    writes.ends_with_last_block = is_last_of_its_grid(block);
+  }
+  if (access.flags & kAtomicUpdate) return;
+  const bool tells_end = block.grid.is_sampled() && are_blocks_independent_ &&
+                         !ration.steps_for_last_blocks && !writes.has_several_tasks &&
+                         writes.first_task == ration.sampled_task && writes.ends_with_last_block;
+  writes.end_of_stores = tells_end ? std::optional(writes.end) : std::nullopt;
 }
 
 /// Cooperative groups counts the arrivals in one word, whose highest bit flips when all are there.
@@ -167,6 +175,22 @@ void SampleLog::note_read(const Request& request) {
   if (block.serial > reads.last_block || blocks == 0) {
     reads.last_block = block.serial;
     ++blocks;
+  }
+}
+
+/// After a sample, memory that looks unwritten may only lack its block. But not past the last one.
+void SampleLog::check_update_follows_store(const Request& request) {
+  const auto found = writes_.find(request.region);
+  if (found == writes_.end() || !found->second.end_of_stores) return;
+  if (!device_.ration->follows_sample(request.warp.block.grid.task.serial)) return;
+  for (const int lane : Lanes{request.not_fully_defined}) {
+    if (request.offsets[lane] < *found->second.end_of_stores) continue;
+    device_.report.before_finding = nullptr;
+    request.warp.fail(FindingKind::UninitializedRead, lane,
+                      text("This thread updates ", request.describe(lane),
+                           ", which lies past all that the kernel before it has written."),
+                      "The grid that clears this memory is too small. If you cap its size, let its "
+                      "threads loop.");
   }
 }
 

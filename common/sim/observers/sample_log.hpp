@@ -24,6 +24,9 @@ class SampleLog : public Observer {
     u32 last_block = 0;
     bool has_atomics = false;
     u64 end = 0;  ///< Of the highest bytes that were written.
+    /// The same, if only a sampled grid has stored here, and its last block furthest. No block that
+    /// was left out would store beyond that, or the grid's first block would have done so too.
+    std::optional<u64> end_of_stores;
     bool ends_with_last_block = false;
   };
 
@@ -72,6 +75,7 @@ class SampleLog : public Observer {
  private:
   void note_read(const Request& request);
   void open_grid_barrier(const Request& request);
+  void check_update_follows_store(const Request& request);
   void note_wrong_read(const Request& request);
   void note_pages(const Request& request);
   void forget_middles();

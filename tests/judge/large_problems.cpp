@@ -1,0 +1,86 @@
+// What the simulator may and may not conclude from a sample of a large problem's blocks.
+
+#include "helpers.hpp"
+#include "judge/catalog/catalog.hpp"
+#include "judge/compile/answer.hpp"
+#include "judge/run/backends.hpp"
+
+namespace kernelcraft {
+namespace {
+
+// `launches` is the body of vector_add.
+Result verdict_on(const std::string& kernels, const std::string& launches) {
+  const Course course = Course::in(kBuildDir);
+  const Exercise exercise = find_exercise(kSourceDir, "vector-add");
+  const TempDir folder;
+  write_file(folder.path() / "answer.cu", kernels + R"(
+    void vector_add(const float* a, const float* b, float* out, size_t n, cudaStream_t stream) {
+    )" + launches + "}");
+  const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
+  return judge_fully(course, exercise, answer, Backend::sim,
+                     {.only_case = "adds the longest vectors"});
+}
+
+std::string why_undecided(const Result& result) {
+  CHECK(result.status() == Status::skipped);
+  const auto check = std::ranges::find_if(result.checks, &Check::needs_review);
+  REQUIRE(check != result.checks.end());
+  return check->message;
+}
+
+}  // namespace
+
+TEST_CASE("a right answer that leaves gigabytes to one block gets no verdict") {
+  const std::string kernel = R"(
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      for (size_t i = threadIdx.x; i < n; i += blockDim.x) out[i] = a[i] + b[i];
+    })";
+  CHECK_THAT(why_undecided(verdict_on(kernel, "add<<<1, 256, 0, stream>>>(a, b, out, n);")),
+             says("Launch more blocks"));
+}
+
+TEST_CASE("nor does one whose blocks share out their work in a way that a sample cannot follow") {
+  // Each block claims the next tile by a compare-and-swap, so all of a sample work at the start.
+  const std::string kernels = R"(
+    __device__ unsigned next_tile;
+    __global__ void begin() { next_tile = 0; }
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      __shared__ size_t first;
+      if (threadIdx.x == 0) {
+        unsigned tile = 0;
+        for (unsigned seen; (seen = atomicCAS(&next_tile, tile, tile + 1)) != tile;) tile = seen;
+        first = tile * size_t{16384};
+      }
+      __syncthreads();
+      for (size_t i = first + threadIdx.x; i < min(first + 16384, n); i += blockDim.x)
+        out[i] = a[i] + b[i];
+    })";
+  const std::string launches = R"(
+    begin<<<1, 1, 0, stream>>>();
+    add<<<n / 16384 + 1, 256, 0, stream>>>(a, b, out, n);)";
+  CHECK_THAT(why_undecided(verdict_on(kernels, launches)),
+             says("none of them got near the end of the input"));
+}
+
+TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its grid reaches") {
+  const std::string kernels = R"(
+    __global__ void clear(float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      if (i < n) out[i] = 0;
+    }
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      if (i < n) atomicAdd(out + i, a[i] + b[i]);
+    })";
+  const auto cleared_by = [&](const std::string& blocks) {
+    return verdict_on(kernels, "clear<<<" + blocks + R"(, 256, 0, stream>>>(out, n);
+      add<<<n / 256 + 1, 256, 0, stream>>>(a, b, out, n);)");
+  };
+  CHECK(cleared_by("n / 256 + 1").status() == Status::passed);
+  const Result capped = cleared_by("65535");
+  REQUIRE(capped.first_failure() != nullptr);
+  CHECK_THAT(capped.first_failure()->message,
+             says("The grid that clears this memory is too small"));
+}
+
+}  // namespace kernelcraft
