@@ -42,7 +42,9 @@ struct Product : Problem {
       : Problem(fmt::format("rows = {}, cols = {}", extent.rows, extent.cols)),
         size(extent),
         scales(*this, "scales", {size.rows, size.cols / kGroup}, numbers.scales),
-        x(*this, "x", size.cols, numbers.x) {}
+        x(*this, "x", size.cols, numbers.x) {
+    codes.must_be_read_whole();
+  }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kQuantizedGemv.in(answer)(codes.data(), scales.elements(), x.elements(), y.elements(),

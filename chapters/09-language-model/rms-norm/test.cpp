@@ -91,7 +91,9 @@ struct Varied : Norm<Bf16Computed> {
 // These values are made on the GPU, which suits the largest problems.
 struct Random : Norm<Bf16Input> {
   explicit Random(Size extent, Values values = reals_up_to(4), Values weights = reals_up_to(2))
-      : Norm(extent, 1e-5F, values, weights) {}
+      : Norm(extent, 1e-5F, values, weights) {
+    x.must_be_read_whole();
+  }
 };
 
 }  // namespace

@@ -113,7 +113,9 @@ struct Patterned : Softmax<Bf16Computed> {
 
 // These scores are made on the GPU, which suits the largest problems.
 struct Random : Softmax<Bf16Input> {
-  explicit Random(Size extent) : Softmax(extent, "random scores", reals_up_to(8)) {}
+  explicit Random(Size extent) : Softmax(extent, "random scores", reals_up_to(8)) {
+    x.must_be_read_whole();
+  }
 };
 
 }  // namespace

@@ -169,8 +169,6 @@ void Buffer::take_stock() {
 Fault Buffer::unread_part() const {
   if (!must_be_read_whole_) return std::nullopt;
   const kernelcraft_sim_reads reads = reads_of(payload());
-  if (reads.unread_results != nullptr)
-    return fmt::format("some partial results are left out.\n{}", reads.unread_results);
   if (reads.is_complete != 0 && reads.end > bytes() / 2 && misses_the_last_item(reads.end)) {
     return fmt::format(
         "the end of the input is left out.\nNo thread reads {}, or anything after it. If you cap "
@@ -185,6 +183,12 @@ Fault Buffer::unread_part() const {
   return fmt::format(
       "a part of the input is left out.\n{} {}", kSampleRemark,
       none_of_them("reads", {unread->first / element_bytes_, unread->second / element_bytes_}));
+}
+
+Fault Buffer::unread_results() const {
+  const char* const unread = must_be_read_whole_ ? reads_of(payload()).unread_results : nullptr;
+  if (unread == nullptr) return std::nullopt;
+  return fmt::format("some partial results are left out.\n{}", unread);
 }
 
 bool Buffer::looks_unread() const {

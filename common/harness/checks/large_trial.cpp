@@ -124,6 +124,12 @@ const Problem* tried_problem = nullptr;
           std::ranges::any_of(problem.buffers(), &Buffer::is_known_in_parts))
         fault = inspect_answer(problem);
     }
+    // A wrong output says more than this can.
+    for (const Buffer* buffer : problem.buffers()) {
+      if (fault) break;
+      fault = buffer->unread_results();
+      if (fault) session().send({Event::Type::faulted});
+    }
     testimony->fault.set(fault);
   } catch (const std::exception& error) {
     testimony->course_error.set(error.what());
@@ -218,7 +224,8 @@ Fault try_with_ration(Problem& problem) {
         "{}, with {}. So the end of that problem was not checked.\nLaunch more blocks, or check "
         "your answer on a GPU.",
         kBlockIsTooLong, problem.shape());
-  } else if (reach == KERNELCRAFT_SIM_FELL_SHORT && !session().why_unfinished) {
+  } else if (reach == KERNELCRAFT_SIM_FELL_SHORT && !session().why_unfinished &&
+             std::ranges::any_of(problem.buffers(), &Buffer::counts_to_its_end)) {
     session().why_unfinished = fmt::format(
         "With {}, the simulator runs a sample of the blocks, and none of them got near the end of "
         "the input. So that end was not checked.\nLook for an index that wraps around, a grid that "
