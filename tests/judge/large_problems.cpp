@@ -1,5 +1,7 @@
 // What the simulator may and may not conclude from a sample of a large problem's blocks.
 
+#include <algorithm>
+
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/answer.hpp"
