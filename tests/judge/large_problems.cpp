@@ -85,4 +85,25 @@ TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its 
              says("The grid that clears this memory is too small"));
 }
 
+TEST_CASE("what the spare blocks of a grid store need not be read") {
+  // Each block notes its first sum, and the second kernel reads the notes of those that had work.
+  const std::string kernels = R"(
+    __device__ float notes[1 << 24], total;
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      float sum = 0;
+      if (i < n) out[i] = sum = a[i] + b[i];
+      if (threadIdx.x == 0) notes[blockIdx.x] = sum;
+    }
+    __global__ void gather(size_t count) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      if (i < count) atomicAdd(&total, notes[i]);
+    })";
+  const std::string launches = R"(
+    const size_t blocks = n / 1024 + 1;
+    add<<<2 * blocks, 1024, 0, stream>>>(a, b, out, n);
+    gather<<<blocks / 256 + 1, 256, 0, stream>>>(blocks);)";
+  CHECK(verdict_on(kernels, launches).status() == Status::passed);
+}
+
 }  // namespace kernelcraft

@@ -192,7 +192,8 @@ Fault Buffer::unread_results() const {
 }
 
 bool Buffer::looks_unread() const {
-  if (!must_be_read_whole_) return false;
+  // Where the input is small beside the grid, most blocks have no reason to read it.
+  if (!must_be_read_whole_ || !is_huge()) return false;
   const kernelcraft_sim_reads reads = reads_of(payload());
   return reads.sampled_blocks > 0 && telling_gap(reads, bytes()).has_value();
 }

@@ -18,7 +18,12 @@ constexpr u64 kLeastBytes = 4096;
 }  // namespace
 
 void PartialResults::accessed(const Request& request, const Effect&) {
-  if (request.space != Space::Global || !device_.ration || request.region->buffer) return;
+  if (request.space != Space::Global || !device_.ration) return;
+  const u32 block = request.warp.block.serial;
+  if (const std::optional<TestBuffer>& buffer = request.region->buffer) {
+    if (buffer->is_read_only) have_read_input_.insert(block);
+    return;
+  }
   const u64 task = request.warp.block.grid.task.serial;
   const MemoryAccess& access = request.instruction.memory;
   const bool is_plain_store = (access.flags & (kWrites | kAtomicUpdate)) == kWrites;
@@ -26,6 +31,8 @@ void PartialResults::accessed(const Request& request, const Effect&) {
   has_feigned_arrivals_ = device_.ration->has_feigned_arrivals;
   if (!follows_sample && std::exchange(task_, task) != task) arrays_.clear();
   if (follows_sample == is_plain_store) return;
+  // The spare blocks of a grid that was rounded up store zeros, which nobody needs.
+  if (is_plain_store && !have_read_input_.contains(block)) return;
 
   for (const int lane : Lanes{request.lanes}) {
     const u64 address = request.addresses[lane];

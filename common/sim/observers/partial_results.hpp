@@ -7,6 +7,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "sim/machine/observer.hpp"
 
@@ -32,6 +33,7 @@ class PartialResults : public Observer {
   Device& device_;
   u64 task_ = 0;  ///< By serial number. The latest, until one has become a sample.
   std::unordered_map<const Instruction*, Array> arrays_;
+  std::unordered_set<u32> have_read_input_;  ///< Blocks, by serial number.
   bool has_feigned_arrivals_ =
       false;  ///< That of the Ration, which is gone once the call has ended.
 };
