@@ -110,7 +110,6 @@ void TicketLeaper::note_draw(const Request& request, bool begins_block) {
   course.draws_again |= !begins_block;
 
   if (!course.is_leaping) {
-    if (ticket > 0) course.rounds.back().reach = course.reach;
     const bool has_pattern = ticket >= kTicketsForPattern &&
                              device_.steps - course.first_step >= kStepsForPattern &&
                              (!device_.ration->grows_evenly || course.reach >= kBytesForRecords);
@@ -174,31 +173,20 @@ void TicketLeaper::begin_leaping(const Grid& grid) {
   Course& course = course_;
   Ration& ration = *device_.ration;
   if (ration.sampled_grids > 0) ration.give_up();
+  course.tile_bytes = even_tile_bytes();
   if (course.draws_again) {
-    const std::optional<u64> last = last_ticket_in_input();
-    if (!last || !steering_of(*grid.launch.kernel).draws_work) ration.give_up();
-    course.last_ticket = *last;
+    if (course.tile_bytes == 0 || !steering_of(*grid.launch.kernel).draws_work) ration.give_up();
+    const TestBuffer& input = *course.input->buffer;
+    const u64 rest = input.offset + input.bytes - *course.rounds[kFirstRegular].start;
+    course.last_ticket = kFirstRegular + (rest - 1) / course.tile_bytes;
   } else if (course.blocks != course.next_ticket) {
     ration.give_up();
   }
-  course.tile_bytes = even_tile_bytes();
   course.records = even_records();
   course.is_leaping = true;
   ration.sampled_grids = 1;
   ration.sampled_task = grid.task.serial;
   ration.sample_is_final = !course.reads_from_others || !course.records.empty();
-}
-
-/// Nothing unless each ticket has read on by the same amount.
-std::optional<u64> TicketLeaper::last_ticket_in_input() const {
-  const std::vector<Round>& rounds = course_.rounds;
-  const u64 stride = rounds[kFirstRegular + 1].reach - rounds[kFirstRegular].reach;
-  for (u64 ticket = kFirstRegular + 1; ticket < rounds.size(); ++ticket) {
-    if (stride == 0 || rounds[ticket].reach != rounds[ticket - 1].reach + stride)
-      return std::nullopt;
-  }
-  const TestBuffer& input = *course_.input->buffer;
-  return rounds.size() - 1 + (input.offset + input.bytes - rounds.back().reach) / stride;
 }
 
 /// Zero unless each ticket has started further on by the same amount.

@@ -41,7 +41,6 @@ class TicketLeaper : public Observer {
   /// What happened between one draw and the next.
   struct Round {
     std::optional<u64> start;  ///< Where the drawing warp first read the input.
-    u64 reach = 0;             ///< How far the input had been read by its end.
     std::set<Word> published;
   };
 
@@ -86,7 +85,6 @@ class TicketLeaper : public Observer {
   void note_read(const Request& request);
   void note_write(const Request& request);
   void begin_leaping(const Grid& grid);
-  std::optional<u64> last_ticket_in_input() const;
   u64 even_tile_bytes() const;
   std::vector<Record> even_records() const;
   void check_ticket_is_whole(const Request& request) const;
