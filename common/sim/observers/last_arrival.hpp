@@ -19,7 +19,7 @@ class LastArrival : public Observer {
   struct Count {
     u64 task = 0;  ///< By serial number.
     u64 address = 0;
-    std::unordered_set<u32> have_stored, have_arrived;  ///< Blocks, by serial number.
+    std::unordered_set<u32> have_stored{}, have_arrived{};  ///< Blocks, by serial number.
     bool is_irregular = false;  ///< Not every block stores, and then adds 1 to the same counter.
     bool is_advanced = false;
   };
