@@ -21,6 +21,7 @@ harness_library = shared_library(
   'checks/large_trial.cpp',
   'checks/narration.cpp',
   'checks/problem.cpp',
+  'checks/rationed_call.cpp',
   'checks/run_cases.cpp',
   'checks/session.cpp',
   'checks/simulator.cpp',

@@ -59,9 +59,14 @@ class Written : public Base {
   // What the answer wrote, for a test that is no comparison element by element.
   std::vector<T> values() const {
     this->require_whole();
-    std::vector<T> all(shape().elements_with_padding());
-    this->read(0, std::as_writable_bytes(std::span(all)));
-    return all;
+    return values_in(0, shape().elements_with_padding());
+  }
+
+  // Some elements as they are, even where a sample of the blocks has left them unfinished.
+  std::vector<T> values_in(std::size_t begin, std::size_t end) const {
+    std::vector<T> part(end - begin);
+    this->read(begin * sizeof(T), std::as_writable_bytes(std::span(part)));
+    return part;
   }
 
   // What an element of at least four bytes holds until it is written.

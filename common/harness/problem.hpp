@@ -46,7 +46,9 @@ struct Work {
 class Problem {
  public:
   // `shape` is how messages name this case, such as "n = 1000".
-  explicit Problem(std::string shape);
+  // `steps_for_all_blocks` is for a [large] problem whose later kernels a sample could not follow.
+  // The simulator first tries to run it whole within so many warp instructions.
+  explicit Problem(std::string shape, std::uint64_t steps_for_all_blocks = 0);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
   virtual ~Problem() = default;
@@ -73,6 +75,7 @@ class Problem {
   virtual Fault verify_sample() const { return std::nullopt; }
 
   const std::string& shape() const { return shape_; }
+  std::uint64_t steps_for_all_blocks() const { return steps_for_all_blocks_; }
   const std::vector<Buffer*>& buffers() const { return buffers_; }
   void adopt(Buffer& buffer) { buffers_.push_back(&buffer); }
 
@@ -84,6 +87,7 @@ class Problem {
 
  private:
   std::string shape_;
+  std::uint64_t steps_for_all_blocks_;
   std::vector<Buffer*> buffers_;
   std::uint64_t key_;
 };

@@ -42,6 +42,7 @@ struct Session {
   std::optional<Speed> speed;              // measured by the check that is running
   std::optional<std::string> why_skipped;  // by the check that is running
   bool ran_in_part = false;                // a problem of the check that is running
+  bool is_too_slow_for_all_blocks = false;    // see Problem::steps_for_all_blocks
   std::optional<std::string> why_unfinished;  // the simulator did not get to the end of one
   bool is_in_large_case = false;
   bool is_in_trial = false;                   // answer_to() is running

@@ -34,8 +34,9 @@ void mark_guard(const void* data, std::size_t bytes, const std::string& buffer);
 // managed or pinned bytes atomically at any time, so the answer must do likewise.
 void mark_contended(const void* data, std::size_t bytes);
 
-// For Problem::verify_sample: the bytes of a buffer that the call has written.
+// For Problem::verify_sample: what the call has written to a buffer, and read from an input.
 kernelcraft_sim_writes writes_to(const void* data);
+kernelcraft_sim_reads reads_of(const void* data);
 
 // The rest is for the harness itself. sim/control.h describes each.
 void describe_buffer(const void* data, std::size_t bytes, const kernelcraft_sim_buffer& buffer);
@@ -43,15 +44,9 @@ void set_simulated_capacity(std::size_t bytes);
 void set_schedule(const char* name);
 void begin_call_in(cudaStream_t stream);
 void end_call_in(cudaStream_t stream);
-void ration_steps(std::uint64_t steps, void (*stop)(const char* report));
-bool saw_tickets();
-void leap_tickets(bool grows_evenly);
-void widen_sample(std::uint64_t steps);
-void feign_arrivals();
-bool awaits_last_block();
-void favour_last_blocks(std::uint64_t steps);
-kernelcraft_sim_reach reach_of_call();
-kernelcraft_sim_reads reads_of(const void* data);
+void set_ration(const kernelcraft_sim_terms& terms);
+kernelcraft_sim_progress progress_of_call();
+std::string unread_partial_results();
 void present_gpu(const GpuRates& rates);
 void begin_timing(std::uint64_t steps, void (*stop)(const kernelcraft_sim_time*));
 kernelcraft_sim_time end_timing();

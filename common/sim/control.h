@@ -31,6 +31,8 @@ typedef struct {
   size_t element_bytes;
   size_t row_elements; /* The pitch of a matrix, or 0 for a vector. */
   int is_read_only;
+  /* If not 0, it is a counter that hands out so many slots of a list in the whole call. */
+  size_t slots;
   /* If set, the buffer takes no memory: this computes what a kernel reads, whenever it does. */
   void (*compute)(void* context, size_t offset, size_t bytes, void* into);
   void* context;
@@ -56,45 +58,61 @@ void kernelcraft_sim_end_call(void* stream);
  * host threads at any time. */
 void kernelcraft_sim_mark_contended(const void* pointer, size_t bytes);
 
+/* How a call gets to the far end of a large problem. */
+typedef enum {
+  /* A launch that would take the call past its ration runs a sample of its blocks. */
+  KERNELCRAFT_SIM_SAMPLE,
+  /* The sample may take most of the ration. */
+  KERNELCRAFT_SIM_WIDE_SAMPLE,
+  /* For the schedule "forward". A counter of tickets leaps ahead between draws, up to the last. */
+  KERNELCRAFT_SIM_LEAPING_TICKETS,
+  /* For the schedule "forward". Each grid starts with its last block, which runs alone. */
+  KERNELCRAFT_SIM_LAST_BLOCKS,
+  /* Where each block counts itself in as it finishes, the sample's last completes the count. */
+  KERNELCRAFT_SIM_FEIGNED_ARRIVALS,
+  /* Every block runs, on all cores, and nothing but addresses is checked. */
+  KERNELCRAFT_SIM_ALL_BLOCKS,
+} kernelcraft_sim_way;
+
+typedef struct {
+  kernelcraft_sim_way way;
+  uint64_t steps;                 /* Warp instructions. */
+  uint64_t steps_for_last_blocks; /* Further ones, for KERNELCRAFT_SIM_LAST_BLOCKS. */
+  /* If so, a block that waits for skipped tickets gets what they would have published, going by the
+   * first ones. */
+  int grows_evenly;
+  int follows_partial_results; /* For kernelcraft_sim_unread_results. */
+  /* It must not return. It is called, with the report so far, when the steps have run out, and
+   * where the program would come to depend on blocks that were left out. */
+  void (*stop)(const char* report);
+} kernelcraft_sim_terms;
+
 /* For a process that makes one call and ends. Races are looked for only in the shared memory of
- * each grid's first blocks, and nothing is counted. A launch that would take the call past so many
- * warp instructions runs a sample of its blocks. `stop` must not return: it is called, with the
- * report so far, where the program would come to depend on the others. */
-void kernelcraft_sim_ration(uint64_t steps, void (*stop)(const char* report));
+ * each grid's first blocks, and nothing is counted. */
+void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms);
 
-/* Whether a block of such a call has begun by drawing a ticket from a counter. `stop` may ask. */
-int kernelcraft_sim_saw_tickets(void);
+/* Beyond it, an offset in bytes that goes one stride too far may not fit in an int. */
+#define KERNELCRAFT_SIM_BYTES_SAFE_FOR_INT (UINT64_C(1) << 30)
 
-/* Call it after kernelcraft_sim_ration, with the schedule "forward". The counter then leaps ahead
- * between draws, up to the last tickets. If the problem `grows_evenly`, a block that waits for
- * skipped tickets gets what they would have published, going by the first ones. */
-void kernelcraft_sim_leap_tickets(int grows_evenly);
-
-/* Whether such a call has run out of steps or memory in a grid whose last block could run alone,
- * and has not finished so. `stop` may ask. */
-int kernelcraft_sim_awaits_last_block(void);
-
-/* Call it after kernelcraft_sim_ration, with the schedule "forward". Each such grid then starts
- * with its last block, and those blocks may take so many more warp instructions in all. */
-void kernelcraft_sim_favour_last_blocks(uint64_t steps);
-
-/* Call it after kernelcraft_sim_ration. Where each block counts itself in as it finishes, the last
- * block of a sample then completes the count. */
-void kernelcraft_sim_feign_arrivals(void);
-
-/* Call it after kernelcraft_sim_ration. A sample may then take so many warp instructions. */
-void kernelcraft_sim_widen_sample(uint64_t steps);
-
-/* Whether the kernels of such a call have got to the last eighth of an input of more than
- * 1 GiB. Blocks that wait for skipped tickets cannot, unless the problem grows evenly. */
+/* Whether the kernels have got to the last eighth of an input that is larger than that. Blocks that
+ * wait for skipped tickets cannot, unless the problem grows evenly. */
 typedef enum {
   KERNELCRAFT_SIM_NOTHING_HUGE,
   KERNELCRAFT_SIM_FELL_SHORT,
   KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN,
 } kernelcraft_sim_reach;
 
+/* How far such a call has got. */
+typedef struct {
+  int saw_tickets; /* A block has begun by drawing a ticket from a counter. */
+  /* It has run out of steps or memory in a grid whose last block could run alone, and that block
+   * has not finished. */
+  int awaits_last_block;
+  kernelcraft_sim_reach reach;
+} kernelcraft_sim_progress;
+
 /* `stop` may ask. */
-kernelcraft_sim_reach kernelcraft_sim_reach_of_call(void);
+kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void);
 
 /* What such a call has done to a described buffer. */
 typedef struct {
@@ -105,6 +123,8 @@ typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random, that wrote to the buffer. */
   int ends_with_last_block; /* No block wrote further on than the last of its grid. */
   int has_leapt;            /* Work was skipped, so what is unwritten means nothing. */
+  uint64_t updating_blocks; /* All that applied atomics to the buffer. */
+  uint64_t forgotten_begin, forgotten_end; /* The values between were given up, to save memory. */
   size_t range_count;
   const uint64_t* ranges; /* Pairs of offsets, in order. Valid until the next call. */
   size_t exact_count;
@@ -114,16 +134,18 @@ typedef struct {
 /* Where the sample of such a call has read an input. */
 typedef struct {
   uint64_t sampled_blocks;  /* Drawn at random. 0 if they do not stand for the whole call. */
+  uint64_t blocks, bytes;   /* All that read it, and all that they loaded from it. */
   uint64_t begin, end;      /* The offsets of the lowest byte, and just past the highest. */
   int is_complete;          /* No block was left out, and only kernels have read it. */
   int ends_with_last_block; /* Blocks were left out, but the last one read furthest. */
-  /* If not null, it says which of those blocks' partial results the later kernels leave out. */
-  const char* unread_results;
 } kernelcraft_sim_reads;
 
 /* Call these when the device is idle. They lift the ration. */
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer);
 kernelcraft_sim_reads kernelcraft_sim_reads_of(const void* pointer);
+
+/* Which of the sampled blocks' partial results the later kernels leave out, or an empty text. */
+const char* kernelcraft_sim_unread_results(void);
 
 /* For a process that only estimates a time. The device becomes the GPU that these
  * kernelcraft::GpuRates describe, and nothing but addresses is checked any more. */

@@ -50,7 +50,7 @@ Buffer::Buffer(Problem& problem, std::string name, Shape shape, std::size_t elem
       shape_(shape),
       element_bytes_(element_bytes),
       guard_bytes_(bare_buffers ? 0 : kGuardBytes),
-      is_huge_(counts_as_huge(memory, bytes())),
+      is_huge_(counts_as_huge(problem, memory, bytes())),
       allocation_(memory, bytes() + 2 * guard_bytes_),
       guard_word_(guard_word_for(problem.buffers().size())) {
   const std::vector<std::byte> pattern = guard_pattern();
@@ -72,8 +72,14 @@ void Buffer::describe() {
                    .element_bytes = element_bytes_,
                    .row_elements = shape_.is_matrix ? shape_.pitch : 0,
                    .is_read_only = is_read_only_ ? 1 : 0,
+                   .slots = slots_,
                    .compute = is_computed_ && is_sparse() ? compute_bytes : nullptr,
                    .context = this});
+}
+
+void Buffer::hands_out(std::size_t slots) {
+  slots_ = slots;
+  describe();
 }
 
 void Buffer::declare_input() {

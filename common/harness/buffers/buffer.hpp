@@ -47,6 +47,10 @@ class Buffer {
   // The sample has left out much of it, but has too few blocks to prove anything.
   bool looks_unread() const;
 
+  // For a counter that hands out the slots of a list, so many in all. A sample of blocks then gets
+  // late slots as well as the first ones.
+  void hands_out(std::size_t slots);
+
   // In a [large] case, too large to be looked at whole.
   bool is_huge() const { return is_huge_; }
   // After a call with a ration of instructions: learns which parts can be compared.
@@ -114,7 +118,7 @@ class Buffer {
  private:
   friend class Exhibit;
 
-  static bool counts_as_huge(Memory memory, std::size_t bytes);
+  static bool counts_as_huge(const Problem& problem, Memory memory, std::size_t bytes);
   static void compute_bytes(void* buffer, std::size_t offset, std::size_t bytes, void* into);
   void describe();
   std::vector<Stretch> windows() const;
@@ -133,6 +137,7 @@ class Buffer {
   bool is_read_only_ = false;
   bool is_computed_ = false;
   bool must_be_read_whole_ = false;
+  std::size_t slots_ = 0;
 
   std::optional<std::vector<Stretch>> known_;  // empty if all is
   bool is_sampled_ = false;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "harness/buffers/buffer.hpp"
 #include "harness/cuda_errors.hpp"
+#include "harness/problem.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 #include "harness/values.hpp"
@@ -63,10 +64,11 @@ void keep_both_ends(std::vector<Stretch>& all) {
 
 }  // namespace
 
-bool Buffer::counts_as_huge(Memory memory, std::size_t bytes) {
+bool Buffer::counts_as_huge(const Problem& problem, Memory memory, std::size_t bytes) {
   const Session& seen = session();
   if (memory != Memory::device || !seen.is_in_large_case) return false;
-  if (is_simulated()) return bytes > (seen.plan.all_sizes ? kMostBytesHeld : kHugeOnSimulator);
+  const bool runs_whole = seen.plan.all_sizes || problem.steps_for_all_blocks() > 0;
+  if (is_simulated()) return bytes > (runs_whole ? kMostBytesHeld : kHugeOnSimulator);
   if (bytes <= kHugeOnGpu) return false;
 
   std::size_t free_bytes = 0;
@@ -172,9 +174,8 @@ Fault Buffer::unread_part() const {
   if (reads.is_complete != 0 && reads.end > bytes() / 2 && misses_the_last_item(reads.end)) {
     return fmt::format(
         "the end of the input is left out.\nNo thread reads {}, or anything after it. If you cap "
-        "the "
-        "number of blocks, let their threads loop. Otherwise round it up, and do so in integers: a "
-        "float holds a whole number exactly only up to 2^24.",
+        "the number of blocks, let their threads loop. Otherwise round it up, and do so in "
+        "integers: a float holds a whole number exactly only up to 2^24.",
         shape_.element_name(name_, reads.end / element_bytes_));
   }
   if (reads.sampled_blocks < kBlocksToTellAGap) return std::nullopt;
@@ -186,8 +187,9 @@ Fault Buffer::unread_part() const {
 }
 
 Fault Buffer::unread_results() const {
-  const char* const unread = must_be_read_whole_ ? reads_of(payload()).unread_results : nullptr;
-  if (unread == nullptr) return std::nullopt;
+  if (!must_be_read_whole_ || reads_of(payload()).sampled_blocks == 0) return std::nullopt;
+  const std::string unread = unread_partial_results();
+  if (unread.empty()) return std::nullopt;
   return fmt::format("some partial results are left out.\n{}", unread);
 }
 
@@ -201,9 +203,8 @@ bool Buffer::looks_unread() const {
 std::string Buffer::none_of_them(const char* verb, Stretch elements) const {
   return fmt::format(
       "None of them {} anything from {} to {}. Either the grid is too small for the problem, a "
-      "launch lacks its offset, or an "
-      "index has wrapped around: blockIdx.x * blockDim.x, or an offset in bytes, is computed in 32 "
-      "bits unless one factor is made a std::size_t first.",
+      "launch lacks its offset, or an index has wrapped around: blockIdx.x * blockDim.x, or an "
+      "offset in bytes, is computed in 32 bits unless one factor is made a std::size_t first.",
       verb, shape_.element_name(name_, elements.begin),
       shape_.element_name(name_, elements.end - 1));
 }

@@ -8,7 +8,10 @@ namespace kernelcraft {
 
 std::filesystem::path exercise_folder() { return session().plan.exercise_folder; }
 
-Problem::Problem(std::string shape) : shape_(std::move(shape)), key_(session().draw_key()) {}
+Problem::Problem(std::string shape, std::uint64_t steps_for_all_blocks)
+    : shape_(std::move(shape)),
+      steps_for_all_blocks_(steps_for_all_blocks),
+      key_(session().draw_key()) {}
 
 void Problem::refresh(std::uint64_t key) {
   key_ = key;

@@ -51,34 +51,16 @@ void end_call_in(cudaStream_t stream) {
   if (is_simulated()) HOOK(kernelcraft_sim_end_call)(stream);
 }
 
-void ration_steps(std::uint64_t steps, void (*stop)(const char* report)) {
-  if (is_simulated()) HOOK(kernelcraft_sim_ration)(steps, stop);
+void set_ration(const kernelcraft_sim_terms& terms) {
+  if (is_simulated()) HOOK(kernelcraft_sim_ration)(&terms);
 }
 
-bool saw_tickets() { return is_simulated() && HOOK(kernelcraft_sim_saw_tickets)() != 0; }
-
-void leap_tickets(bool grows_evenly) {
-  if (is_simulated()) HOOK(kernelcraft_sim_leap_tickets)(grows_evenly ? 1 : 0);
+kernelcraft_sim_progress progress_of_call() {
+  return is_simulated() ? HOOK(kernelcraft_sim_progress_of_call)() : kernelcraft_sim_progress{};
 }
 
-bool awaits_last_block() {
-  return is_simulated() && HOOK(kernelcraft_sim_awaits_last_block)() != 0;
-}
-
-void favour_last_blocks(std::uint64_t steps) {
-  if (is_simulated()) HOOK(kernelcraft_sim_favour_last_blocks)(steps);
-}
-
-void widen_sample(std::uint64_t steps) {
-  if (is_simulated()) HOOK(kernelcraft_sim_widen_sample)(steps);
-}
-
-void feign_arrivals() {
-  if (is_simulated()) HOOK(kernelcraft_sim_feign_arrivals)();
-}
-
-kernelcraft_sim_reach reach_of_call() {
-  return is_simulated() ? HOOK(kernelcraft_sim_reach_of_call)() : KERNELCRAFT_SIM_NOTHING_HUGE;
+std::string unread_partial_results() {
+  return is_simulated() ? HOOK(kernelcraft_sim_unread_results)() : "";
 }
 
 kernelcraft_sim_writes writes_to(const void* data) {

@@ -94,7 +94,7 @@ bool Admission::note_finished(bool is_last) {
   Ration& ration = *device.ration;
   const bool fits =
       device.steps + u128{steps_of_cluster} * (clusters_ - finished_) <= ration.last_step;
-  if (fits && !ration.has_wrong_values) return false;
+  if (fits && !ration.has_wrong_values && !ration.has_skipped_slots) return false;
 
   is_sampling_ = true;
   draw_sample(steps_of_cluster);

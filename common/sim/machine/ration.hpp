@@ -44,6 +44,8 @@ struct Ration {
   bool has_opened_barrier = false;
   /// The last block of a sample has been told that all the others have finished. See LastArrival.
   bool has_feigned_arrivals = false;
+  /// Blocks have drawn slots as if others had been left out. See SlotLeaper.
+  bool has_skipped_slots = false;
   bool has_run_out = false;
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.
   bool has_wrong_values = false;

@@ -82,6 +82,12 @@ void Speculation::check_not_called_off() const {
   if (outcome_.load(std::memory_order_relaxed) != Outcome::Done) throw Restart{};
 }
 
+void Speculation::spend(u64 steps) {
+  if (!device.ration || device.steps + (spent_steps_ += steps) <= device.ration->last_step) return;
+  call_off(Outcome::OverRation);
+  throw Restart{};
+}
+
 void Speculation::add_up() {
   const std::vector<Counters*>& lines = task.launch.kernel->lines;
   std::vector<const Counters*> parts(workers_.size());
@@ -164,6 +170,7 @@ bool run_speculatively(Device& device, Task& task) {
   while (outcome == Speculation::Outcome::Restart)
     outcome = Speculation(device, task, lessons, seed).run();
   device.report.is_sealed = false;
+  if (outcome == Speculation::Outcome::OverRation) device.ration->run_out();
   lessons.needs_exact_run = outcome == Speculation::Outcome::Refuted;
   if (outcome == Speculation::Outcome::Done) device.random = random;
   return outcome == Speculation::Outcome::Done;

@@ -55,7 +55,7 @@ struct Chunk {
 /// One attempt at a launch. It holds what the workers share.
 class Speculation {
  public:
-  enum class Outcome : u8 { Done, Restart, Refuted };
+  enum class Outcome : u8 { Done, Restart, Refuted, OverRation };
 
   Speculation(Device& device, Task& task, Lessons& lessons, u64 seed);
   ~Speculation();
@@ -72,6 +72,8 @@ class Speculation {
   void check_not_called_off() const;
   /// Empty once all are taken.
   std::optional<Chunk> take_chunk(u64 wanted);
+  /// Calls the attempt off once the workers have used up the device's ration, if it has one.
+  void spend(u64 steps);
   /// Returns how many clusters are done.
   u64 finish(Chunk chunk);
   /// Whether all chunks before this one are finished.
@@ -96,7 +98,7 @@ class Speculation {
   std::map<const Region*, RegionPlan> plans_;
   u64 next_cluster_ = 0, finished_clusters_ = 0;
   std::set<u64> unfinished_;  ///< The first cluster of each chunk that a worker has.
-  std::atomic<u64> first_unfinished_ = 0;
+  std::atomic<u64> first_unfinished_ = 0, spent_steps_ = 0;
   std::atomic<Outcome> outcome_ = Outcome::Done;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::once_flag helpers_started_;

@@ -56,6 +56,7 @@ void Worker::run() {
     updates_of_chunk_ = 0;
     for (u64 number = chunk_.first; number < chunk_.end; ++number) run_cluster(number);
     apply_deferred();
+    speculation_.spend(device.steps - steps_before);
     for (Counters& line : counters_) {
       for (Sample& sample : line.costliest) sample.chunk = std::min(sample.chunk, chunk_.first);
     }

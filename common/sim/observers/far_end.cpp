@@ -11,8 +11,6 @@
 namespace sim {
 namespace {
 
-// Up to this size, an offset in bytes fits in an int even if it goes one stride too far.
-constexpr u64 kBytesSafeForInt = u64{1} << 30;
 constexpr u64 kShareOfEnd = 8;
 constexpr u64 kLeastWrap = u64{1} << 32;
 constexpr std::size_t kMostSteps = 16;
@@ -22,11 +20,11 @@ constexpr std::size_t kMostSteps = 16;
 void FarEnd::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global || !request.warp.device.ration) return;
   const std::optional<TestBuffer>& buffer = request.region->buffer;
-  if (!buffer || buffer->bytes <= kBytesSafeForInt) return;
+  if (!buffer || buffer->bytes <= KERNELCRAFT_SIM_BYTES_SAFE_FOR_INT) return;
   const u64 offset = request.offsets[first_lane(request.lanes)] - buffer->offset;
   const bool is_at_end = offset >= buffer->bytes - buffer->bytes / kShareOfEnd;
-  if (buffer->is_read_only)
-    reach_ = std::max(reach_, is_at_end ? Reach::Reached : Reach::FellShort);
+  const auto reach = is_at_end ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : KERNELCRAFT_SIM_FELL_SHORT;
+  if (buffer->is_read_only) reach_ = std::max(reach_, reach);
   if (buffer->bytes > kLeastWrap) follow(request, offset);
 }
 

@@ -3,17 +3,16 @@
 
 #include <unordered_map>
 
+#include "sim/control.h"
 #include "sim/machine/observer.hpp"
 
 namespace sim {
 
 class FarEnd : public Observer {
  public:
-  enum class Reach : u8 { NothingHuge, FellShort, Reached };
-
   /// Only inputs count: a right answer may leave the end of an output or of its scratch memory
   /// alone.
-  Reach reach() const { return reach_; }
+  kernelcraft_sim_reach reach() const { return reach_; }
 
   /// Stops a kernel in which the offset of a loop wraps around.
   void accessed(const Request& request, const Effect& effect) override;
@@ -28,7 +27,7 @@ class FarEnd : public Observer {
 
   void follow(const Request& request, u64 offset);
 
-  Reach reach_ = Reach::NothingHuge;
+  kernelcraft_sim_reach reach_ = KERNELCRAFT_SIM_NOTHING_HUGE;
   // One warp of the running block stands for all.
   u32 block_ = 0;
   const Warp* warp_ = nullptr;

@@ -1,11 +1,9 @@
 #include "sim/observers/last_arrival.hpp"
 
-#include <cstring>
-
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
-#include "sim/observers/ticket_leaper.hpp"
+#include "sim/observers/counter_word.hpp"
 
 namespace sim {
 
@@ -28,15 +26,14 @@ void LastArrival::accessed(const Request& request, const Effect&) {
 
   const int lane = first_lane(request.lanes);
   if (count_.have_arrived.empty()) count_.address = request.addresses[lane];
-  u64 value = 0;
-  std::memcpy(&value, request.bytes(lane), access.bytes);
+  const CounterWord counter = CounterWord::of(request);
+  const u64 value = counter.value();
   count_.is_irregular |=
       request.addresses[lane] != count_.address || !count_.have_stored.contains(block.serial) ||
       !count_.have_arrived.insert(block.serial).second || value != count_.have_arrived.size();
   if (count_.is_irregular || !grid.is_sampled() || block.in_cluster) return;
   if (value + 1 != grid.clusters_that_run()) return;
-  value = grid.launch.grid.volume() - 1;
-  std::memcpy(request.bytes(lane), &value, access.bytes);
+  counter.set(grid.launch.grid.volume() - 1);
   count_.is_advanced = true;
 }
 

@@ -25,32 +25,38 @@ void PartialResults::accessed(const Request& request, const Effect&) {
     return;
   }
   const u64 task = request.warp.block.grid.task.serial;
-  const MemoryAccess& access = request.instruction.memory;
-  const bool is_plain_store = (access.flags & (kWrites | kAtomicUpdate)) == kWrites;
-  const bool follows_sample = device_.ration->follows_sample(task);
-  has_feigned_arrivals_ = device_.ration->has_feigned_arrivals;
-  if (!follows_sample && std::exchange(task_, task) != task) arrays_.clear();
-  if (follows_sample == is_plain_store) return;
+  const bool is_plain_store =
+      (request.instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
+  if (device_.ration->follows_sample(task)) {
+    if (!is_plain_store && task_ == device_.ration->sampled_task) note_read(request);
+    return;
+  }
+  if (std::exchange(task_, task) != task) arrays_.clear();
   // The spare blocks of a grid that was rounded up store zeros, which nobody needs.
-  if (is_plain_store && !have_read_input_.contains(block)) return;
+  if (is_plain_store && have_read_input_.contains(block)) note_store(request);
+}
 
+void PartialResults::note_store(const Request& request) {
+  Array& array = arrays_[request.warp.current];
+  array.site = request.warp.current->site;
   for (const int lane : Lanes{request.lanes}) {
-    const u64 address = request.addresses[lane];
-    if (is_plain_store) {
-      Array& array = arrays_[request.warp.current];
-      array.site = request.warp.current->site;
-      array.begin = std::min(array.begin, address);
-      array.end = std::max(array.end, address + access.bytes);
-      continue;
-    }
-    for (auto& [store, array] : arrays_) {
-      if (task_ == device_.ration->sampled_task && address >= array.begin && address < array.end)
-        array.end_of_reads = std::max(array.end_of_reads, address + access.bytes);
+    array.begin = std::min(array.begin, request.addresses[lane]);
+    array.end = std::max(array.end, request.addresses[lane] + request.instruction.memory.bytes);
+  }
+}
+
+void PartialResults::note_read(const Request& request) {
+  const u32 bytes = request.instruction.memory.bytes;
+  for (auto& [store, array] : arrays_) {
+    for (const int lane : Lanes{request.lanes}) {
+      const u64 address = request.addresses[lane];
+      if (address >= array.begin && address < array.end)
+        array.end_of_reads = std::max(array.end_of_reads, address + bytes);
     }
   }
 }
 
-std::string PartialResults::describe_unread() const {
+std::string PartialResults::describe_unread(const Ration& ration) const {
   const bool is_any_read =
       std::ranges::any_of(arrays_, [](const auto& each) { return each.second.end_of_reads > 0; });
   for (const auto& [store, array] : arrays_) {
@@ -58,7 +64,7 @@ std::string PartialResults::describe_unread() const {
     if (bytes < kLeastBytes) continue;
     const std::string stored = text("The blocks store ", bytes, " bytes of partial results at ",
                                     device_.report.describe(array.site), ", but ");
-    if (has_feigned_arrivals_ && !is_any_read) {
+    if (ration.has_feigned_arrivals && !is_any_read) {
       return stored +
              "even the block that finishes last does not read them.\nCheck that the number which "
              "it draws has enough bits for so many blocks.";

@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "sim/machine/observer.hpp"
+#include "sim/machine/ration.hpp"
 
 namespace sim {
 
@@ -20,7 +21,7 @@ class PartialResults : public Observer {
   void accessed(const Request& request, const Effect& effect) override;
 
   /// Says which are left unread, or is empty. It means something only once the call has ended.
-  std::string describe_unread() const;
+  std::string describe_unread(const Ration& ration) const;
 
  private:
   /// The addresses to which one instruction has stored, in memory that is the answer's own.
@@ -30,12 +31,13 @@ class PartialResults : public Observer {
     u64 end_of_reads = 0;
   };
 
+  void note_store(const Request& request);
+  void note_read(const Request& request);
+
   Device& device_;
   u64 task_ = 0;  ///< By serial number. The latest, until one has become a sample.
   std::unordered_map<const Instruction*, Array> arrays_;
   std::unordered_set<u32> have_read_input_;  ///< Blocks, by serial number.
-  bool has_feigned_arrivals_ =
-      false;  ///< That of the Ration, which is gone once the call has ended.
 };
 
 }  // namespace sim

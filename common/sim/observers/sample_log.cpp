@@ -9,6 +9,7 @@
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
+#include "sim/observers/open_barrier.hpp"
 
 namespace sim {
 namespace {
@@ -53,10 +54,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const Region& region = *request.region;
   const Block& block = request.warp.block;
   const MemoryAccess& access = request.instruction.memory;
-  if (&region == block.grid.workspace && block.grid.admission().runs_clusters_singly()) {
-    if (access.flags & kAtomicUpdate) open_grid_barrier(request);
-    return;
-  }
+  if (is_at_open_barrier(request)) return;
   const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
@@ -69,12 +67,8 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   note_pages(request);
   if (!region.buffer) return;
   Writes& writes = note(region, block.grid.task);
-  writes.has_atomics |= (access.flags & kAtomicUpdate) != 0;
-  // Blocks that wait take turns, so only a serial number above all before it is a new block.
-  if (block.grid.is_sampled() && block.serial > writes.last_block) {
-    writes.last_block = block.serial;
-    ++writes.blocks;
-  }
+  if (access.flags & kAtomicUpdate) writes.updating_blocks.insert(block.serial);
+  if (block.grid.is_sampled()) writes.sampled_blocks.insert(block.serial);
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
@@ -89,14 +83,6 @@ void SampleLog::accessed(const Request& request, const Effect&) {
                          !ration.steps_for_last_blocks && !writes.has_several_tasks &&
                          writes.first_task == ration.sampled_task && writes.ends_with_last_block;
   writes.end_of_stores = tells_end ? std::optional(writes.end) : std::nullopt;
-}
-
-/// Cooperative groups counts the arrivals in one word, whose highest bit flips when all are there.
-void SampleLog::open_grid_barrier(const Request& request) {
-  constexpr u32 kPhaseBit = 1U << 31;
-  barrier_phase_ ^= kPhaseBit;
-  std::memcpy(request.bytes(first_lane(request.lanes)), &barrier_phase_, sizeof barrier_phase_);
-  device_.ration->has_opened_barrier = true;
 }
 
 void SampleLog::note_pages(const Request& request) {
@@ -168,14 +154,11 @@ void SampleLog::note_read(const Request& request) {
   }
   if (reads.span.end > end_before) reads.ends_with_last_block = is_last_of_its_grid(block);
   reads.bytes += std::popcount(request.lanes) * bytes;
+  if (!reads.blocks.insert(block.serial).second) return;
   const bool is_of_sample =
       block.grid.is_sampled() || block.grid.admission().runs_clusters_singly();
-  if (!is_of_sample || block.grid.launch.kernel->calls_runtime) return;
-  u64& blocks = reads.blocks_by_task[block.grid.task.serial];
-  if (block.serial > reads.last_block || blocks == 0) {
-    reads.last_block = block.serial;
-    ++blocks;
-  }
+  if (is_of_sample && !block.grid.launch.kernel->calls_runtime)
+    ++reads.sampled_blocks_by_task[block.grid.task.serial];
 }
 
 /// After a sample, memory that looks unwritten may only lack its block. But not past the last one.
@@ -215,19 +198,17 @@ void SampleLog::note_wrong_read(const Request& request) {
   };
 }
 
-SampleLog::Reads SampleLog::reads_of(const Region& region) {
-  Reads reads = reads_[&region];
+u64 SampleLog::random_readers_of(const Region& region) {
+  const Reads& reads = reads_[&region];
   // Blocks that draw tickets all read at the start, whichever of them run.
   constexpr u64 kLeastSpread = 16;
   const bool is_spread = reads.span.begin + kLeastSpread * reads.bytes < reads.span.end;
   // A last block that ran alone may have had only the last stretch.
   const bool is_random = is_spread || (are_blocks_independent_ && !spent_.steps_for_last_blocks);
-  if (!ran_whole() && !spent_.leaps && !reads.is_copied && is_random &&
-      !reads.blocks_by_task.empty())
-    reads.blocks = std::ranges::min(reads.blocks_by_task | std::views::values);
-  // After leaps, whichever block ran last had the last ticket.
-  reads.ends_with_last_block = (reads.ends_with_last_block || spent_.leaps) && !ran_whole();
-  return reads;
+  if (ran_whole() || spent_.leaps || reads.is_copied || !is_random ||
+      reads.sampled_blocks_by_task.empty())
+    return 0;
+  return std::ranges::min(reads.sampled_blocks_by_task | std::views::values);
 }
 
 void SampleLog::transferring(const Transfer& transfer) {
@@ -240,6 +221,8 @@ void SampleLog::transferring(const Transfer& transfer) {
   note(transfer.region, transfer.task)
       .ranges.add({transfer.offset, transfer.offset + transfer.bytes});
 }
+
+const Ration& SampleLog::ration() const { return device_.ration ? *device_.ration : spent_; }
 
 void SampleLog::close() {
   device_.report.before_finding = nullptr;
@@ -259,8 +242,9 @@ bool SampleLog::shows_coverage(const Region& region) {
 
 bool SampleLog::is_final(const Region& region) {
   const Writes& writes = writes_[&region];
-  return ran_whole() || (spent_.sample_is_final && !spent_.has_wrong_values &&
-                         writes.first_task == spent_.sampled_task && !writes.has_atomics);
+  return ran_whole() ||
+         (spent_.sample_is_final && !spent_.has_wrong_values &&
+          writes.first_task == spent_.sampled_task && writes.updating_blocks.empty());
 }
 
 ByteRanges SampleLog::exact_part_of(const Region& region) {

@@ -20,9 +20,8 @@ class SampleLog : public Observer {
     ByteRanges::Range forgotten{};  ///< Its values were given up, to save the host's memory.
     u64 first_task = 0;             ///< By serial number.
     bool has_several_tasks = false;
-    u64 blocks = 0;  ///< Of the random sample, that wrote here.
-    u32 last_block = 0;
-    bool has_atomics = false;
+    /// By serial number: those that were drawn at random, and all that used atomics.
+    std::unordered_set<u32> sampled_blocks, updating_blocks;
     u64 end = 0;  ///< Of the highest bytes that were written.
     /// The same, if only a sampled grid has stored here, and its last block furthest. No block that
     /// was left out would store beyond that, or the grid's first block would have done so too.
@@ -34,9 +33,8 @@ class SampleLog : public Observer {
     ByteRanges::Range span{~u64{0}, 0};  ///< From the lowest byte to the highest.
     bool ends_with_last_block = false;
     u64 bytes = 0;
-    std::unordered_map<u64, u64> blocks_by_task;  ///< Of each random sample, that read here.
-    u64 blocks = 0;                               ///< The fewest of those.
-    u32 last_block = 0;
+    std::unordered_set<u32> blocks;  ///< By serial number.
+    std::unordered_map<u64, u64> sampled_blocks_by_task;
     bool is_copied = false;
   };
 
@@ -46,6 +44,9 @@ class SampleLog : public Observer {
   void block_ended(Block& block) override { exact_.block_ended(block); }
   void accessed(const Request& request, const Effect& effect) override;
   void transferring(const Transfer& transfer) override;
+
+  /// The one that is in force, or was until close().
+  const Ration& ration() const;
 
   /// Lifts the ration and stops following. The questions below can be asked from then on.
   void close();
@@ -67,14 +68,14 @@ class SampleLog : public Observer {
   /// Whether the places that were written there stand for those of the whole run, whatever the
   /// values.
   bool shows_coverage(const Region& region);
-  bool has_wrong_values() const { return spent_.has_wrong_values; }
 
-  /// Of an input. It has no blocks unless they stand for all that the whole run would read.
-  Reads reads_of(const Region& region);
+  /// Of an input.
+  const Reads& reads_of(const Region& region) { return reads_[&region]; }
+  /// The fewest blocks of a sample that read it, or 0 unless they stand for all that would.
+  u64 random_readers_of(const Region& region);
 
  private:
   void note_read(const Request& request);
-  void open_grid_barrier(const Request& request);
   void check_update_follows_store(const Request& request);
   void note_wrong_read(const Request& request);
   void note_pages(const Request& request);
@@ -89,7 +90,6 @@ class SampleLog : public Observer {
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   std::deque<u64> latest_pages_;
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
-  u32 barrier_phase_ = 0;               ///< Of a cooperative grid whose last block runs alone.
   ExactWrites exact_;
   Ration spent_;
 };

@@ -1,6 +1,5 @@
 #include "sim/observers/ticket_leaper.hpp"
 
-#include <cstring>
 #include <utility>
 
 #include "ptx/text.hpp"
@@ -8,7 +7,6 @@
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
 #include "sim/program/steering.hpp"
-#include "sim/program/updates.hpp"
 
 namespace sim {
 namespace {
@@ -32,33 +30,12 @@ constexpr int kFewestBitsOfTicket = 16;
 
 }  // namespace
 
-bool is_draw(const Instruction& instruction) {
-  const auto update = static_cast<Update>(instruction.variant);
-  return instruction.opcode == "atom" && (update == Update::Add || update == Update::Inc) &&
-         instruction.type.is_integer() && !(instruction.memory.flags & kResultUnused);
-}
-
-u64 TicketLeaper::Word::value() const {
-  u64 value = 0;
-  std::memcpy(&value, region->data + offset, bytes);
-  return value;
-}
-
-void TicketLeaper::Word::set(u64 value) const {
-  std::memcpy(region->data + offset, &value, bytes);
-  region->set_defined(offset, bytes, true);
-}
-
 std::optional<u64> TicketLeaper::Record::ticket_at(const Region& region, u64 offset) const {
   // Records may also lie in falling order.
   const i64 later = static_cast<i64>(offset - first.offset) / static_cast<i64>(stride);
   const bool is_inside = offset - (first.offset + later * stride) < first.bytes;
   if (&region != first.region || later < 0 || !is_inside) return std::nullopt;
   return kFirstRegular + later;
-}
-
-bool TicketLeaper::needs_even_problem() const {
-  return course_.counter && course_.reads_from_others && !is_problem_even_;
 }
 
 void TicketLeaper::block_started(Block& block) {
@@ -69,7 +46,6 @@ void TicketLeaper::block_started(Block& block) {
     course_ = {};
     course_.task = block.grid.task.serial;
     course_.first_step = device_.steps;
-    is_problem_even_ = device_.ration->grows_evenly;
   }
   ++course_.blocks;
 }
@@ -85,7 +61,7 @@ void TicketLeaper::accessed(const Request& request, const Effect&) {
   has_seen_tickets_ |= begins_block && draws && device_.ration->sampled_grids == 0;
   if (course_.task != block.grid.task.serial) return;
 
-  const Word word{request.region, request.offsets[first_lane(request.lanes)], access.bytes};
+  const CounterWord word = CounterWord::of(request);
   if (!course_.counter && begins_block && draws) course_.counter = word;
   if (!course_.counter) return;
   if (draws && word == course_.counter) return note_draw(request, begins_block);
@@ -162,7 +138,7 @@ void TicketLeaper::note_write(const Request& request) {
   if (!device_.ration->grows_evenly || !course_.regions_read.contains(request.region)) return;
   const u32 bytes = request.instruction.memory.bytes;
   const u32 piece = std::min<u32>(bytes, sizeof(u64));
-  std::set<Word>& published = course_.rounds.back().published;
+  std::set<CounterWord>& published = course_.rounds.back().published;
   for (const int lane : Lanes{published.size() > kMostRecords ? 0 : request.lanes}) {
     for (u32 at = 0; at < bytes; at += piece)
       published.insert({request.region, request.offsets[lane] + at, piece});
@@ -226,10 +202,10 @@ void TicketLeaper::check_ticket_is_whole(const Request& request) const {
 std::vector<TicketLeaper::Record> TicketLeaper::even_records() const {
   const std::vector<Round>& rounds = course_.rounds;
   std::vector<Record> records;
-  for (const Word& word : rounds[kFirstRegular].published)
+  for (const CounterWord& word : rounds[kFirstRegular].published)
     records.push_back({word, 0, word.value(), 0});
   for (u64 later = 1; kFirstRegular + later < rounds.size(); ++later) {
-    const std::set<Word>& published = rounds[kFirstRegular + later].published;
+    const std::set<CounterWord>& published = rounds[kFirstRegular + later].published;
     if (published.size() != records.size() || records.size() > kMostRecords) return {};
     auto word = published.begin();
     for (Record& record : records) {
@@ -237,8 +213,8 @@ std::vector<TicketLeaper::Record> TicketLeaper::even_records() const {
         record.stride = word->offset - record.first.offset;
         record.growth = word->value() - record.value;
       }
-      const Word expected{record.first.region, record.first.offset + later * record.stride,
-                          record.first.bytes};
+      const CounterWord expected{record.first.region, record.first.offset + later * record.stride,
+                                 record.first.bytes};
       const u64 value = (record.value + later * record.growth) & low_bits(8 * expected.bytes);
       if (record.stride == 0 || *word != expected || word->value() != value) return {};
       ++word;
@@ -284,7 +260,7 @@ void TicketLeaper::publish(Tickets tickets) {
   for (const Record& record : course_.records) {
     for (u64 ticket = tickets.begin; ticket < tickets.end; ++ticket) {
       const u64 later = ticket - kFirstRegular;
-      Word word = record.first;
+      CounterWord word = record.first;
       word.offset += later * record.stride;
       const bool is_inside = word.region->contains(word.region->base + word.offset, word.bytes) &&
                              !word.region->has_guard_in(word.offset, word.bytes);

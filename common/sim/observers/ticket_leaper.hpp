@@ -9,11 +9,9 @@
 #include <unordered_set>
 
 #include "sim/machine/observer.hpp"
+#include "sim/observers/counter_word.hpp"
 
 namespace sim {
-
-/// Whether it adds to a counter, and uses the number that it gets back.
-bool is_draw(const Instruction& instruction);
 
 class TicketLeaper : public Observer {
  public:
@@ -21,32 +19,22 @@ class TicketLeaper : public Observer {
 
   /// Whether a block began with a draw before any was left out. A run without leaps tells too.
   bool has_seen_tickets() const { return has_seen_tickets_; }
-  /// Whether blocks look back at skipped tickets, in a problem that cannot tell what those publish.
-  bool needs_even_problem() const;
+  /// Whether blocks that draw tickets read what those with earlier ones publish.
+  bool looks_back() const { return course_.counter && course_.reads_from_others; }
 
   void block_started(Block& block) override;
   void accessed(const Request& request, const Effect& effect) override;
 
  private:
-  struct Word {
-    Region* region;
-    u64 offset;
-    u32 bytes;
-
-    u64 value() const;
-    void set(u64 value) const;
-    auto operator<=>(const Word&) const = default;
-  };
-
   /// What happened between one draw and the next.
   struct Round {
     std::optional<u64> start;  ///< Where the drawing warp first read the input.
-    std::set<Word> published;
+    std::set<CounterWord> published;
   };
 
   /// A word that each ticket publishes. Its place and its value grow evenly with the ticket.
   struct Record {
-    Word first;  ///< That of the ticket kFirstRegular.
+    CounterWord first;  ///< That of the ticket kFirstRegular.
     u64 stride, value, growth;
 
     /// Whose word that is, if it is one of these.
@@ -61,7 +49,7 @@ class TicketLeaper : public Observer {
   struct Course {
     u64 task = 0;  ///< By serial number.
     u64 first_step = 0, blocks = 0;
-    std::optional<Word> counter;
+    std::optional<CounterWord> counter;
     u64 last_count = 0, increment = 0;
     u64 next_ticket = 0;  ///< Tickets are numbered by draws, whatever each adds to the counter.
     bool draws_again = false;
@@ -95,7 +83,6 @@ class TicketLeaper : public Observer {
   Device& device_;
   std::vector<bool> has_accessed_;  ///< Global memory, by Block::slot.
   bool has_seen_tickets_ = false;
-  bool is_problem_even_ = false;  ///< Ration::grows_evenly, which is gone once the call has ended.
   Course course_;
 };
 

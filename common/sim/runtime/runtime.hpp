@@ -8,11 +8,13 @@
 
 #include "sim/observers/far_end.hpp"
 #include "sim/observers/last_arrival.hpp"
+#include "sim/observers/open_barrier.hpp"
 #include "sim/observers/partial_results.hpp"
 #include "sim/observers/progress.hpp"
 #include "sim/observers/race_checker.hpp"
 #include "sim/observers/register_checker.hpp"
 #include "sim/observers/sample_log.hpp"
+#include "sim/observers/slot_leaper.hpp"
 #include "sim/observers/stream_checker.hpp"
 #include "sim/observers/ticket_leaper.hpp"
 #include "sim/observers/work_counter.hpp"
@@ -67,6 +69,8 @@ class Runtime {
   TicketLeaper ticket_leaper{device};
   FarEnd far_end;
   LastArrival last_arrival;
+  OpenBarrier open_barrier;
+  SlotLeaper slot_leaper;
   PartialResults partial_results{device};
   Progress progress{device};
   PageWatch page_watch{device, host_race_checker};
