@@ -12,6 +12,8 @@ const Entry<decltype(histogram)> kHistogram{"histogram"};
 
 constexpr std::size_t kBins = 256;
 constexpr std::size_t kLongest = (std::size_t{1} << 31) - 1;
+// Long enough that a fixed grid of a few thousand blocks, each adding its 256 bins, passes.
+constexpr std::size_t kCountedLength = 1 << 21;
 
 struct Histogram : Problem {
   std::size_t n;
@@ -48,6 +50,33 @@ struct EqualBytes : Histogram {
   std::uint64_t simulated_steps() const override { return 60'000'000; }
 };
 
+// Only the simulator can tell.
+bool answer_reads_once() {
+  if (!is_simulated()) return false;
+  const SimReport counts = counts_on(Histogram{kCountedLength});
+  return counts.total().global_loads.ideal_cost * 32 < kCountedLength * 9 / 8;
+}
+
+// This gives more than 65,535 equal bytes to each of 32,000 warps.
+struct MostEqualBytes : Histogram {
+  bool reads_once = answer_reads_once();
+
+  MostEqualBytes() : Histogram(2'100'000'011, 255, 255) {}
+
+  // Blocks that add their own counts to the result must add as many bytes as they have read. A
+  // counter that has overflowed has lost at least half of its count.
+  Fault verify_sample() const override {
+    const kernelcraft_sim_reads reads = reads_of(in.data());
+    if (!reads_once || writes_to(bins.data()).updating_blocks < reads.blocks) return std::nullopt;
+    const std::uint32_t counted = bins.values_in(255, 256).front();
+    if (counted > reads.bytes * 6 / 10) return std::nullopt;
+    return fmt::format(
+        "a counter has overflowed.\nAt this size the simulator runs a sample of the blocks. They "
+        "have read {} bytes, but bins[255] is only {}. A counter of 16 bits holds up to 65,535.",
+        reads.bytes, counted);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("counts short inputs of awkward lengths", "[correctness]") {
@@ -66,6 +95,7 @@ TEST_CASE("counts long inputs", "[correctness][large]") {
   for (const std::size_t n : {std::size_t{1100009}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Histogram{n}), is_right());
   }
+  REQUIRE_THAT(answer_to(MostEqualBytes{}), is_right());
 }
 
 TEST_CASE("counts beyond 16 bits", "[correctness][large]") {
@@ -77,11 +107,9 @@ TEST_CASE("does its work on the GPU", "[build]") {
 }
 
 TEST_CASE("counts inside a block first", "[efficiency]") {
-  // Long enough that a fixed grid of a few thousand blocks, each adding its 256 bins, passes.
-  constexpr std::size_t kLength = 1 << 21;
-  const SimReport counts = counts_on(Histogram{kLength});
+  const SimReport counts = counts_on(Histogram{kCountedLength});
   REQUIRE_THAT(at_most(
-                   counts, [](const Counts& c) { return c.global_atomics; }, kLength * 3 / 5,
+                   counts, [](const Counts& c) { return c.global_atomics; }, kCountedLength * 3 / 5,
                    "atomic operations on global memory",
                    "Count in shared memory, and give each block far more bytes than it has bins."),
                is_met());

@@ -108,7 +108,7 @@ struct Find : Problem {
 
 // Every particle touches, and has a slot. Parts of the list are looked at.
 struct FindMost : Find {
-  FindMost() : Find(1 << 30, kAll, 1 << 30) {}
+  FindMost() : Find(1 << 30, kAll, 1 << 30) { count.hands_out(particles); }
 
   Fault verify() const override {
     if (Fault fault = count.compare([&](std::size_t) { return particles; })) return fault;
@@ -120,19 +120,26 @@ struct FindMost : Find {
   // Which slots a block gets depends on the blocks that were left out. What it puts there does not.
   Fault verify_sample() const override {
     const kernelcraft_sim_writes writes = writes_to(contacts.data());
+    std::size_t reached = 0;
     for (std::size_t range = 0; range < writes.range_count; ++range) {
-      const std::size_t first = (writes.ranges[2 * range] + sizeof(Contact) - 1) / sizeof(Contact);
-      const std::size_t end = writes.ranges[2 * range + 1] / sizeof(Contact);
-      if (first >= end) continue;
-      std::vector<Contact> found(end - first);
-      require_cuda(cudaMemcpy(found.data(), contacts.data() + first, found.size() * sizeof(Contact),
-                              cudaMemcpyDefault),
-                   "read an output");
+      const std::uint64_t* const bytes = writes.ranges + 2 * range;
+      const std::size_t first = (bytes[0] + sizeof(Contact) - 1) / sizeof(Contact);
+      const std::size_t end = reached = bytes[1] / sizeof(Contact);
+      const bool is_forgotten =
+          bytes[0] < writes.forgotten_end && bytes[1] > writes.forgotten_begin;
+      if (first >= end || is_forgotten) continue;
+      const std::vector<Contact> found = contacts.values_in(first, end);
       for (std::size_t slot = first; slot < end; ++slot) {
         if (Fault fault = fault_at(slot, found[slot - first])) return fault;
       }
     }
-    return std::nullopt;
+    // The simulator moves the count on between the draws of a sample, as the other blocks would.
+    const int drawn = count.values_in(0, 1).front();
+    if (drawn < static_cast<int>(particles / 4 * 3) || reached > particles / 2) return std::nullopt;
+    return fmt::format(
+        "the blocks have reserved slots up to {}, but written nothing past contacts[{}].\nA slot's "
+        "number takes 30 bits here, and its offset in bytes needs more than 32.",
+        drawn, reached);
   }
 
   Fault fault_at(std::size_t slot, const Contact& contact) const {
@@ -140,8 +147,7 @@ struct FindMost : Find {
     if (!fault) return std::nullopt;
     return fmt::format(
         "contacts[{}] {}\nA particle's number takes 30 bits here. A float keeps only 24 of them, "
-        "and "
-        "an offset in bytes needs more than 32.",
+        "and an offset in bytes needs more than 32.",
         slot, *fault);
   }
 };

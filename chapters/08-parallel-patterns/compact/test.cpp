@@ -19,13 +19,15 @@ constexpr int kSevenIn8 = INT_MIN + (1 << 29);
 // All but the lowest int, so that the lowest threshold keeps every one.
 constexpr Values kAboveLowest = whole_numbers(INT_MIN + 1, INT_MAX);
 
+constexpr std::size_t scratch_bytes(std::size_t n) { return n / 8 + 4096; }
+
 struct Keep : Problem {
   std::size_t n;
   int threshold;
   Input<int> in;
   Output<int> out{*this, "out", n};
   Output<unsigned> count{*this, "count", 1};
-  Output<unsigned char> scratch{*this, "scratch", n / 8 + 4096};
+  Output<unsigned char> scratch{*this, "scratch", scratch_bytes(n)};
 
   Keep(std::size_t length, int limit, Values values = any_bits())
       : Problem(fmt::format("n = {}, threshold = {}", length, limit)),
@@ -65,6 +67,33 @@ struct KeepAll : Keep {
   }
 };
 
+// The numbers of elements before the tiles are odd, and a float would round them beyond 2^24.
+struct KeepAllButFirst : Problem {
+  static constexpr std::size_t kLength = 1 << 26;
+
+  Computed<int> in{*this, "in", kLength, [](std::uint64_t key, std::size_t i) {
+                     return i == 0 ? INT_MIN : kAboveLowest.at<int>(key, i);
+                   }};
+  Output<int> out{*this, "out", kLength};
+  Output<unsigned> count{*this, "count", 1};
+  Output<unsigned char> scratch{*this, "scratch", scratch_bytes(kLength)};
+
+  KeepAllButFirst() : Problem(fmt::format("n = {}, and all but in[0] to keep", kLength)) {}
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    kKeepAbove.in(answer)(in.data(), kLength, INT_MIN, out.data(), count.data(), scratch.data(),
+                          stream);
+  }
+  bool grows_evenly() const override { return true; }
+  Fault verify() const override {
+    if (Fault fault = count.compare([](std::size_t) { return kLength - 1; })) return fault;
+    const Approximately anything{0, UINT_MAX};
+    return out.compare([&](std::size_t i) {
+      return i + 1 < kLength ? Approximately{static_cast<double>(in[i + 1]), 0} : anything;
+    });
+  }
+};
+
 }  // namespace
 
 TEST_CASE("compacts short arrays of awkward lengths", "[correctness]") {
@@ -91,6 +120,7 @@ TEST_CASE("compacts long arrays", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Keep{2200013, kHalf}), is_right());
   for (const std::size_t n : {kBeyondFloat, 1 << 30})
     REQUIRE_THAT(answer_to(KeepAll{n}), is_right());
+  REQUIRE_THAT(answer_to(KeepAllButFirst{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -29,8 +29,8 @@ struct Sort : Problem {
   Output<unsigned> out{*this, "out", n};
   Output<unsigned char> scratch{*this, "scratch", 6 * n + 65536};
 
-  explicit Sort(std::size_t length, Keys keys = kRandom)
-      : Problem(fmt::format("n = {}, {}", length, keys.name)),
+  explicit Sort(std::size_t length, Keys keys = kRandom, std::uint64_t steps_for_all_blocks = 0)
+      : Problem(fmt::format("n = {}, {}", length, keys.name), steps_for_all_blocks),
         n(length),
         in(*this, "in", n, keys.values) {
     in.must_be_read_whole();
@@ -79,12 +79,15 @@ struct Sort : Problem {
   std::uint64_t simulated_steps() const override { return n < (1 << 21) ? 30'000'000 : 2'000'000; }
 };
 
-// A sample of the blocks cannot finish a sort. This one has more tiles of 2,048 keys than a block
-// has threads, so a scan of their counts needs a loop.
+// A sample of the blocks cannot finish a sort, so the simulator runs all of this one. The limit on
+// its work is about three times what the plain solution needs.
 struct WholeSort : Sort {
-  using Sort::Sort;
+  WholeSort(std::size_t length, Keys keys) : Sort(length, keys, 24 * length) {}
 
-  std::uint64_t simulated_steps() const override { return 100'000'000; }
+  // For an answer that needs more.
+  std::uint64_t simulated_steps() const override {
+    return n < kBeyondFloat ? 100'000'000 : Sort::simulated_steps();
+  }
 };
 
 }  // namespace
@@ -110,8 +113,14 @@ TEST_CASE("sorts an array of several tiles", "[correctness]") {
 TEST_CASE("sorts long arrays", "[correctness][large]") {
   // More keys have one digit than 16 bits can count.
   REQUIRE_THAT(answer_to(Sort{80021, kHighest}), is_right());
-  REQUIRE_THAT(answer_to(WholeSort{2200013}), is_right());
-  for (const std::size_t n : {kBeyondFloat, 1 << 28}) REQUIRE_THAT(answer_to(Sort{n}), is_right());
+  // There are more tiles of 2,048 keys than a block has threads, so a scan of their counts loops.
+  REQUIRE_THAT(answer_to(WholeSort{2200013, kRandom}), is_right());
+  // The last tile's place takes more than 24 bits.
+  REQUIRE_THAT(answer_to(WholeSort{kBeyondFloat, kHighest}), is_right());
+}
+
+TEST_CASE("sorts the longest arrays", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(Sort{1 << 28}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
