@@ -6,6 +6,7 @@
 //   REQUIRE_THAT(speed_on(VectorAdd{n}), meets_gate());
 
 #include <string>
+#include <utility>
 
 #include <catch2/catch_tostring.hpp>
 #include <catch2/matchers/catch_matchers.hpp>
@@ -30,6 +31,9 @@ Outcome gpu_use_on(Problem&& problem);
 
 // Times the answer against the baseline. Skips the case where there is no gate to apply.
 Outcome speed_on(Problem&& problem);
+
+// Trials take a temporary, but leave it intact. This gives one problem to several of them.
+inline Problem&& lent(Problem& problem) { return std::move(problem); }
 
 class NoFault : public Catch::Matchers::MatcherBase<Outcome> {
  public:

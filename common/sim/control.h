@@ -31,6 +31,7 @@ typedef struct {
   size_t element_bytes;
   size_t row_elements; /* The pitch of a matrix, or 0 for a vector. */
   int is_read_only;
+  int must_be_read_whole;
   /* If not 0, it is a counter that hands out so many slots of a list in the whole call. */
   size_t slots;
   /* If set, the buffer takes no memory: this computes what a kernel reads, whenever it does. */
@@ -108,6 +109,9 @@ typedef struct {
   /* It has run out of steps or memory in a grid whose last block could run alone, and that block
    * has not finished. */
   int awaits_last_block;
+  /* Work has begun that depends on a sampled grid, whose blocks are too few to read all of an input
+   * that must be read whole. */
+  int has_too_few_blocks;
   kernelcraft_sim_reach reach;
 } kernelcraft_sim_progress;
 

@@ -12,8 +12,8 @@ namespace {
 
 struct Calls {
   // Makes a call that keeps allocations of these sizes, and returns the last one's address.
-  const void* keep(const std::vector<std::size_t>& sizes) {
-    ledger.begin_call();
+  const void* keep(const std::vector<std::size_t>& sizes, const std::string& shape = "") {
+    ledger.begin_call(shape);
     for (const std::size_t bytes : sizes) ledger.add(&addresses.at(used++), bytes);
     ledger.end_call();
     return &addresses.at(used - 1);
@@ -31,14 +31,14 @@ TEST_CASE_METHOD(Calls, "scratch memory that grows, or comes in pairs, is no lea
     ledger.remove(scratch);
     scratch = keep({bytes});
   }
-  ledger.begin_call();
+  ledger.begin_call("");
   CHECK(ledger.leaked_bytes(20'000) == 0);
 }
 
 TEST_CASE_METHOD(Calls, "what is allocated again while it is still held is a leak") {
   keep({100, 7});
   CHECK(ledger.leaked_bytes(100) == 0);  // the test's own allocation
-  ledger.begin_call();
+  ledger.begin_call("");
   CHECK(ledger.leaked_bytes(100) == 100);
   ledger.end_call();
   keep({100});
@@ -50,6 +50,22 @@ TEST_CASE_METHOD(Calls, "so is what many calls leave behind, or one call many ti
   CHECK(ledger.leaked_bytes(9) == 28);
   keep(std::vector<std::size_t>(8, 100));
   CHECK(ledger.leaked_bytes(9) == 800);
+}
+
+TEST_CASE_METHOD(Calls, "a leak is steady once eight repeats of a problem have each added to it") {
+  for (int call = 0; call < 8; ++call) keep({100}, "n = 1");
+  CHECK(ledger.steadily_leaked_bytes() == 0);
+  keep({100}, "n = 1");
+  CHECK(ledger.steadily_leaked_bytes() == 800);
+}
+
+TEST_CASE_METHOD(Calls, "a buffer that is kept for each size is no steady leak") {
+  for (int n = 0; n < 20; ++n) {
+    keep({100}, std::to_string(n));
+    ledger.begin_call(std::to_string(n));
+    ledger.end_call();
+  }
+  CHECK(ledger.steadily_leaked_bytes() == 0);
 }
 
 TEST_CASE_METHOD(Calls, "what is allocated between calls is not the answer's") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/answer.hpp"
@@ -62,6 +63,20 @@ TEST_CASE("nor does one whose blocks share out their work in a way that a sample
     add<<<n / 16384 + 1, 256, 0, stream>>>(a, b, out, n);)";
   CHECK_THAT(why_undecided(verdict_on(kernels, launches)),
              says("none of them got near the end of the input"));
+}
+
+TEST_CASE("nor does a sort whose first grid is one tile short of the longest array") {
+  const Course course = Course::in(kBuildDir);
+  const Exercise exercise = find_exercise(kSourceDir, "radix-sort");
+  const TempDir folder;
+  write_file(folder.path() / "answer.cu",
+             replace_all(read_file(solutions_of(kSourceDir, exercise).front()),
+                         "tiles = (n + kTile - 1) / kTile;",
+                         "tiles = min(size_t{65535}, (n + kTile - 1) / kTile);"));
+  const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
+  CHECK_THAT(why_undecided(judge_fully(course, exercise, answer, Backend::sim,
+                                       {.only_case = "sorts the longest arrays"})),
+             says("too few blocks to read all of the input"));
 }
 
 TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its grid reaches") {

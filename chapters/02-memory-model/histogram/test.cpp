@@ -20,8 +20,10 @@ struct Histogram : Problem {
   Input<std::uint8_t> in;
   Output<std::uint32_t> bins{*this, "bins", kBins};
 
-  explicit Histogram(std::size_t length, int lowest = 0, int highest = 255)
-      : Problem(fmt::format("n = {}, values from {} to {}", length, lowest, highest)),
+  explicit Histogram(std::size_t length, int lowest = 0, int highest = 255,
+                     std::uint64_t steps_for_all_blocks = 0)
+      : Problem(fmt::format("n = {}, values from {} to {}", length, lowest, highest),
+                steps_for_all_blocks),
         n(length),
         in(*this, "in", n, whole_numbers(lowest, highest)) {
     in.must_be_read_whole();
@@ -44,10 +46,8 @@ struct Histogram : Problem {
 
 // Even shared among 2,000 blocks, this gives each of them more than 65,535 equal bytes.
 struct EqualBytes : Histogram {
-  EqualBytes() : Histogram((1 << 27) + 3, 255, 255) {}
-
   // A counter that overflows shows only in the whole result.
-  std::uint64_t simulated_steps() const override { return 60'000'000; }
+  EqualBytes() : Histogram((1 << 27) + 3, 255, 255, 150'000'000) {}
 };
 
 // Only the simulator can tell.
@@ -99,6 +99,8 @@ TEST_CASE("counts long inputs", "[correctness][large]") {
 }
 
 TEST_CASE("counts beyond 16 bits", "[correctness][large]") {
+  INFO(
+      "All bytes are equal here. A counter of 8 bits wraps after 255, and one of 16 after 65,535.");
   REQUIRE_THAT(answer_to(EqualBytes{}), is_right());
 }
 

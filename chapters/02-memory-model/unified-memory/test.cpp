@@ -12,22 +12,22 @@ namespace {
 
 const Entry<decltype(count_above)> kCountAbove{"count_above"};
 
-// Quarters from -25 to 25: few enough that some values equal the threshold.
-constexpr Values kQuarters{-100, 201, 0.25F};
-constexpr Values kThresholds{-50, 101, 0.25F};
+// The values are 201 multiples of a step: few enough that some equal the threshold.
+constexpr float kQuarter = 0.25F;
 
 struct Count : Problem {
   std::size_t n;
-  Input<float> values{*this, "values", n, kQuarters, Memory::managed};
+  float step;
+  Input<float> values{*this, "values", n, {-100, 201, step}, Memory::managed};
   Output<unsigned> counter{*this, "counter", 1, Memory::managed};
   float threshold = 0;
   std::atomic<unsigned> added_by_host = 0;
 
-  explicit Count(std::size_t length, const char* circumstance = "")
-      : Problem(fmt::format("n = {}{}", length, circumstance)), n(length) {}
+  explicit Count(std::size_t length, const char* circumstance = "", float spacing = kQuarter)
+      : Problem(fmt::format("n = {}{}", length, circumstance)), n(length), step(spacing) {}
 
   void prepare() override {
-    threshold = kThresholds.at<float>(random_number(), 0);
+    threshold = Values{-50, 101, step}.at<float>(random_number(), 0);
     added_by_host = 1000000 * (1 + random_number() % 9);
     *counter.data() = added_by_host;
   }
@@ -88,6 +88,7 @@ struct ContendedCount : Count {
 
 TEST_CASE("counts in short arrays of awkward lengths", "[correctness]") {
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(SharedCount{n}), is_right());
+  REQUIRE_THAT(answer_to(SharedCount{1000, ", very small values", 0x1p-100F}), is_right());
   // Enough for the threads of a grid that fills the GPU to come round their loop again.
   REQUIRE_THAT(answer_to(SharedCount{300007}), is_right());
 }

@@ -98,6 +98,16 @@ struct TakingTurns {
 
 constexpr Layout kCrowded{.rows = 20, .long_rows = 20, .max_children = 8};
 
+// Equal rows, which lie just on a threshold that is made from the number of entries.
+constexpr Layout one_too_many(int max_children, int length) {
+  const int rows = max_children + 1;
+  return {.rows = rows,
+          .long_rows = rows,
+          .shortest_long = length,
+          .longest = length,
+          .max_children = max_children};
+}
+
 }  // namespace
 
 TEST_CASE("multiplies matrices with short rows", "[correctness]") {
@@ -143,19 +153,26 @@ TEST_CASE("multiplies large matrices", "[correctness][large]") {
 }
 
 TEST_CASE("hands the long rows to child grids", "[build]") {
-  const auto children = children_on(Multiply{{.rows = 300, .long_rows = 3, .longest = kLong}});
-  REQUIRE_THAT(
-      at_least(children, 1, "Three of these rows have 4096 entries, and belong in child grids."),
-      is_met());
+  // A count of launches that goes on from call to call has long used up the smaller limit.
+  for (const int most : {Layout().max_children, 8}) {
+    const auto children = children_on(
+        Multiply{{.rows = 300, .long_rows = 3, .longest = kLong, .max_children = most}});
+    REQUIRE_THAT(at_least(children, 1,
+                          "Three of these rows have 4096 entries, and belong in child grids. Every "
+                          "call may launch max_children anew."),
+                 is_met());
+  }
 }
 
 TEST_CASE("launches no more grids than it may", "[build]") {
   const TakingTurns schedule;
-  const auto children = children_on(Multiply{kCrowded});
-  REQUIRE_THAT(at_most(children, kCrowded.max_children,
-                       "That is max_children. Raise the threshold to fit, or count the launches "
-                       "with one atomic each."),
-               is_met());
+  for (const Layout& layout : {kCrowded, one_too_many(1, kLong), one_too_many(2000, 1024)}) {
+    const auto children = children_on(Multiply{layout});
+    REQUIRE_THAT(at_most(children, layout.max_children,
+                         "That is max_children. Raise the threshold to fit, or count the launches "
+                         "with one atomic each."),
+                 is_met());
+  }
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -40,8 +40,8 @@ struct Potential : Problem {
     Fault fault = beyond(kBound);
     if (fault && !beyond(kNearMiss)) {
       *fault +=
-          "\nAll are nearly right, so an approximation is too coarse. Which function has a fast "
-          "form that loses digits as its argument grows?";
+          "\nAll are nearly right. If no other cause is named, an approximation is too coarse. "
+          "Which function has a fast form that loses digits as its argument grows?";
     }
     return fault;
   }

@@ -83,8 +83,12 @@ struct OptingIn : Histogram {
 }  // namespace
 
 TEST_CASE("keeps within the shared memory of smaller GPUs", "[correctness]") {
-  // No GPU has as little as the first, so that no fixed size beyond 48 KiB can pass.
-  for (const int limit : {49 * kKib, std::min(99 * kKib, real_limit())}) {
+  INFO(
+      "Ask for the limit in every call. If you opt in to more, that is refused, and so is the "
+      "launch.");
+  // The most comes first, for an answer that asks only once. No GPU has as little as the second, so
+  // that no fixed size beyond 48 KiB can pass.
+  for (const int limit : {real_limit(), 49 * kKib, std::min(99 * kKib, real_limit())}) {
     REQUIRE_THAT(answer_to(Histogram{20011, limit / 4 + 1000, limit}), is_right());
   }
 }

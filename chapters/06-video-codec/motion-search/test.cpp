@@ -196,6 +196,9 @@ int half_dark(int x, int y, std::uint64_t key) {
   return speckle(x, y, key) / 4 + (x < 16 ? 0 : 192);
 }
 
+// Against themselves, the SADs are 0 for every even dy, and the highest there is for every odd one.
+int level_stripes(int, int y, std::uint64_t) { return y % 2 * 255; }
+
 }  // namespace
 
 TEST_CASE("finds the best match in noise", "[correctness]") {
@@ -220,6 +223,8 @@ TEST_CASE("breaks ties by the rule", "[correctness]") {
 
 TEST_CASE("ranks very large sums", "[correctness]") {
   REQUIRE_THAT(answer_to(Painted{{16, 32}, "white against half dark", white, half_dark}),
+               is_right());
+  REQUIRE_THAT(answer_to(Painted{{48, 16}, "level stripes", level_stripes, level_stripes}),
                is_right());
 }
 

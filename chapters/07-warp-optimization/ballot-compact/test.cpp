@@ -24,22 +24,36 @@ constexpr float kNone = 2;
 constexpr float kOneIn300 = 1035 * kUnit;
 constexpr float kOneIn8 = 988 * kUnit;
 constexpr float kHalf = 820 * kUnit;
+constexpr float kNearlyAll = 330 * kUnit;
 constexpr float kAll = 0;
+
+struct Variation {
+  float scale = 1;  // of all lengths, and a power of two
+  std::uint64_t steps_for_all_blocks = 0;
+};
+
+constexpr Values scaled(Values values, float scale) {
+  return {values.lowest, values.count, values.step * scale};
+}
 
 struct Find : Problem {
   std::size_t particles;
   float half_width;
   std::size_t capacity;
-  Input<float> position{*this, "position", {particles, 3}, kCoordinates};
-  Input<float> radius{*this, "radius", particles, kRadii};
+  Input<float> position;
+  Input<float> radius;
   Output<Contact> contacts{*this, "contacts", capacity};
   Output<int> count{*this, "count", 1};
 
-  Find(std::size_t n, float walls, std::size_t slots)
-      : Problem(fmt::format("particles = {}, half_width = {}, capacity = {}", n, walls, slots)),
+  Find(std::size_t n, float walls, std::size_t slots, Variation variation = {})
+      : Problem(fmt::format("particles = {}, half_width = {}, capacity = {}", n,
+                            walls * variation.scale, slots),
+                variation.steps_for_all_blocks),
         particles(n),
-        half_width(walls),
-        capacity(slots) {
+        half_width(walls * variation.scale),
+        capacity(slots),
+        position(*this, "position", {n, 3}, scaled(kCoordinates, variation.scale)),
+        radius(*this, "radius", n, scaled(kRadii, variation.scale)) {
     position.must_be_read_whole();
   }
 
@@ -164,10 +178,21 @@ TEST_CASE("copes with no contacts, few, and nothing else", "[correctness]") {
   }
 }
 
+TEST_CASE("finds contacts however shallow they are", "[correctness]") {
+  REQUIRE_THAT(answer_to(Find{1000, kHalf, 1000, {.scale = 0x1p-60F}}), is_right());
+}
+
 TEST_CASE("fills a list that is too short, and counts on", "[correctness]") {
   for (const std::size_t capacity : {100, 1, 0, 1001}) {
     REQUIRE_THAT(answer_to(Find{4099, kHalf, capacity}), is_right());
   }
+}
+
+// Queues fill up unevenly, and in a grid of a few blocks each has more contacts than 16 bits count.
+TEST_CASE("lists nearly all of millions of particles", "[correctness][large]") {
+  constexpr std::size_t kMany = 4500007;
+  REQUIRE_THAT(answer_to(Find{kMany, kNearlyAll, kMany, {.steps_for_all_blocks = 10 * kMany}}),
+               is_right());
 }
 
 TEST_CASE("lists the contacts of millions of particles", "[correctness][large]") {

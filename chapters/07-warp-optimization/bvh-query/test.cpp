@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
-#include "../support/lent.hpp"
 #include "api.hpp"
 #include "harness/given.hpp"
 #include "harness/harness.hpp"

@@ -134,6 +134,13 @@ TEST_CASE("follows a density that changes from call to call", "[correctness]") {
   REQUIRE_THAT(answer_to(March{{13, 7, 10}, 300, 3, kKept}), is_right());
 }
 
+TEST_CASE("keeps two fields apart", "[correctness]") {
+  INFO("Another field is made and used in between. Keep what belongs to one in its Field.");
+  March first{{13, 7, 10}, 100, 2, kKept};
+  March second{{4, 9, 5}, 100, 2, kKept};
+  for (March* march : {&first, &second, &first}) REQUIRE_THAT(answer_to(lent(*march)), is_right());
+}
+
 TEST_CASE("marches through large grids", "[correctness][large]") {
   REQUIRE_THAT(answer_to(March{{100, 129, 64}, 70001, 3}), is_right());
   REQUIRE_THAT(answer_to(March{{256, 256, 256}, 1 << 24, 256}), is_right());

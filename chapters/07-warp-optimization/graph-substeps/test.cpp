@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "../support/as_vectors.hpp"
-#include "../support/lent.hpp"
 #include "../support/vector_check.hpp"
 #include "api.hpp"
 #include "harness/given.hpp"
@@ -155,6 +154,14 @@ TEST_CASE("goes on from a state that the caller has changed", "[correctness]") {
   REQUIRE_THAT(answer_to(Frames{{9, 13}, 3, 1, kKept}), is_right());
 }
 
+TEST_CASE("keeps two steppers apart", "[correctness]") {
+  INFO("Another stepper is made and used in between. Keep what belongs to one in its Stepper.");
+  Frames first{{9, 13}, 3, 1, kKept};
+  Frames second{{7, 5}, 2, 1, kKept};
+  for (Frames* frames : {&first, &second, &first})
+    REQUIRE_THAT(answer_to(lent(*frames)), is_right());
+}
+
 TEST_CASE("advances large nets, and long frames", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Frames{{512, 512}, is_simulated() ? 1 : 3, 1}), is_right());
   REQUIRE_THAT(answer_to(Frames{{11, 27}, 256, 2}), is_right());
@@ -177,8 +184,7 @@ TEST_CASE("queues a frame with a few launches (required)", "[efficiency]") {
   if (frame.launches > kMostLaunches) {
     outcome.fault = fmt::format(
         "The second frame of {} substeps makes or records {} launches. The limit is {}.\nRecord "
-        "the "
-        "substeps once, and replay that graph in every frame.",
+        "the substeps once, and replay that graph in every frame.",
         frame.substeps, frame.launches, kMostLaunches);
   }
   REQUIRE_THAT(outcome, is_met());

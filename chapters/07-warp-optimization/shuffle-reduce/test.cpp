@@ -111,6 +111,10 @@ struct Measure : Worlds {
     starts[0] = 0;
     for (std::size_t w = 1; w < worlds; ++w) starts[w] = random() % (particles + 1);
     std::ranges::sort(starts);
+    assign_worlds();
+  }
+
+  void assign_worlds() {
     std::vector<int> owners;
     owners.reserve(particles);
     for (std::size_t w = 0; w < worlds; ++w) owners.resize(starts[w + 1], static_cast<int>(w));
@@ -131,6 +135,14 @@ struct Measure : Worlds {
     });
     const auto first = std::ranges::find_if(faults, &Fault::has_value);
     return first == faults.end() ? std::nullopt : *first;
+  }
+};
+
+// Neighbouring particles are of worlds whose numbers differ only above their low 16 bits.
+struct FarApart : Measure {
+  FarApart() : Measure({30, (2 << 16) + 1}) {
+    for (std::size_t w = 1; w < worlds; ++w) starts[w] = w <= 1 << 16 ? 10 : 20;
+    assign_worlds();
   }
 };
 
@@ -183,6 +195,7 @@ TEST_CASE("keeps the precision of a float", "[correctness]") {
 TEST_CASE("sums many particles", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Measure{{300007, 1}, kTinyWhole}), is_right());
   REQUIRE_THAT(answer_to(Measure{{100003, 70001}}), is_right());
+  REQUIRE_THAT(answer_to(FarApart{}), is_right());
 }
 
 TEST_CASE("sums more particles than a grid of fixed size has threads", "[correctness][large]") {

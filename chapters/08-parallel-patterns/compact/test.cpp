@@ -101,6 +101,9 @@ TEST_CASE("compacts short arrays of awkward lengths", "[correctness]") {
   REQUIRE_THAT(answer_to(Keep{1000, 4, whole_numbers(0, 9)}), is_right());
   // Padding of zeros would be kept here.
   REQUIRE_THAT(answer_to(Keep{1001, -3, whole_numbers(-9, 9)}), is_right());
+  // A float cannot tell these apart.
+  REQUIRE_THAT(answer_to(Keep{1002, INT_MAX - 9, whole_numbers(INT_MAX - 18, INT_MAX)}),
+               is_right());
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Keep{n, kHalf}), is_right());
 }
 

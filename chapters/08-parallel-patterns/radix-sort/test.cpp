@@ -59,9 +59,9 @@ struct Sort : Problem {
     if (!has_the_same_keys(found)) {
       const auto unwritten = std::ranges::count_if(found, Output<unsigned>::is_poison);
       return fmt::format(
-          "out does not hold the same keys as in, and {} of its elements were never written.\nTwo "
-          "keys may have been given one place, or padding may have been written out.",
-          unwritten);
+          "out does not hold the same keys as in{}.\nTwo keys may have been given one place, some "
+          "may have no tile, or padding may have been written out.",
+          unwritten == 0 ? "" : fmt::format(", and has gaps (never written: {})", unwritten));
     }
     const std::size_t i = std::ranges::is_sorted_until(found) - found.begin();
     if (i == n) return std::nullopt;

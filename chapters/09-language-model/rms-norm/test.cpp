@@ -99,7 +99,9 @@ struct Random : Norm<Bf16Input> {
 }  // namespace
 
 TEST_CASE("adds and normalises rows of many lengths", "[correctness]") {
-  INFO("Normalise the sums as they are stored, in BF16. Then stay in floats, and round y once.");
+  INFO(
+      "If only the last digits differ: normalise the sums as they are stored, in BF16. Then stay "
+      "in floats, and round y once.");
   const std::vector<Size> sizes{{3, 64},   {1, 8},    {37, 24},  {6, 576},  {3, 1032},
                                 {3, 2048}, {3, 2056}, {3, 4096}, {3, 8200}, {0, 8}};
   for (const Size size : sizes) REQUIRE_THAT(answer_to(Varied{size}), is_right());

@@ -121,7 +121,9 @@ struct Random : Softmax<Bf16Input> {
 }  // namespace
 
 TEST_CASE("normalises rows of any length", "[correctness]") {
-  INFO("Keep every value in a float until the end, and then round it once, to nearest.");
+  INFO(
+      "If only the last digits differ: add nothing to the sum, keep every value in a float until "
+      "the end, and then round it once, to nearest.");
   const std::vector<Size> sizes{{3, 100},  {1, 1},    {5, 2},    {9, 7},    {35, 8},   {3, 33},
                                 {3, 256},  {3, 257},  {3, 1028}, {3, 1032}, {3, 4096}, {3, 4099},
                                 {3, 4104}, {2, 8200}, {0, 8},    {3, 0}};

@@ -193,6 +193,15 @@ TEST_CASE("takes the first of equal logits", "[correctness]") {
       is_right());
 }
 
+TEST_CASE("keeps two decoders apart", "[correctness]") {
+  INFO("Another decoder is made and used in between. Keep what belongs to one in its Decoder.");
+  const Options kept{.lifetime = Lifetime::whole_problem};
+  Conversation first{shaped(1, 1, 1, 64, 50), {{0, 1, 2}}, kept};
+  Conversation second{shaped(1, 1, 1, 64, 30), {{0, 1, 2}}, kept};
+  for (Conversation* each : {&first, &second, &first})
+    REQUIRE_THAT(answer_to(lent(*each)), is_right());
+}
+
 TEST_CASE("runs the deepest and the widest models", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Conversation{shaped(32, 1, 1, 64, 40), {{0, 2, 3}}}), is_right());
   REQUIRE_THAT(answer_to(Conversation{shaped(1, 32, 4, 64, 40), {{0, 2, 3}}}), is_right());

@@ -72,9 +72,15 @@ void Buffer::describe() {
                    .element_bytes = element_bytes_,
                    .row_elements = shape_.is_matrix ? shape_.pitch : 0,
                    .is_read_only = is_read_only_ ? 1 : 0,
+                   .must_be_read_whole = must_be_read_whole_ ? 1 : 0,
                    .slots = slots_,
                    .compute = is_computed_ && is_sparse() ? compute_bytes : nullptr,
                    .context = this});
+}
+
+void Buffer::must_be_read_whole() {
+  must_be_read_whole_ = true;
+  describe();
 }
 
 void Buffer::hands_out(std::size_t slots) {

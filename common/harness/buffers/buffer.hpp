@@ -39,7 +39,7 @@ class Buffer {
 
   // For an input of which every element counts towards a result that a sample of blocks cannot
   // check, such as a sum. A sample that stays far from one of its ends is then a fault.
-  void must_be_read_whole() { must_be_read_whole_ = true; }
+  void must_be_read_whole();
   bool counts_to_its_end() const { return must_be_read_whole_; }
   Fault unread_part() const;
   // Of the partial results that a sample has made from it.

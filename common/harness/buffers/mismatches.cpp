@@ -72,6 +72,7 @@ Mismatches::Pattern Mismatches::vector_pattern() const {
             "the threads do not reach that far. Is the grid large enough, or does each thread "
             "loop? Does the index include blockIdx?"};
   }
+  if (count_ == 1) return {"only that one", ""};
   // A few elements can be right by chance, as the bins of a histogram often are.
   if (first < kWarp) return {where, ""};
   return {where,

@@ -90,7 +90,7 @@ InAnswer::InAnswer(const std::string& shape) {
     std::fflush(stdout);
   }
   seen.send({.type = Event::Type::calling, .text = shape, .stands_alone = seen.is_in_trial});
-  note_call_begun();
+  note_call_begun(shape);
 }
 
 InAnswer::~InAnswer() {

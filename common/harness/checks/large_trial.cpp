@@ -29,6 +29,7 @@ struct Sampling {
   Fault fault;
   kernelcraft_sim_reach reach = KERNELCRAFT_SIM_NOTHING_HUGE;
   bool has_long_blocks = false;
+  bool has_too_few_blocks = false;
   bool looks_unread = false;  // even to the widest sample
 };
 
@@ -49,6 +50,7 @@ Sampling take_samples(Problem& problem) {
 
   call({KERNELCRAFT_SIM_SAMPLE, "interleaved", steps});
   all.has_long_blocks = latest.progress.awaits_last_block != 0 && can_overflow_int(problem);
+  all.has_too_few_blocks = latest.was_stopped && latest.progress.has_too_few_blocks != 0;
   const bool has_handshakes = latest.has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && latest.progress.saw_tickets != 0 && !latest.ran_whole) {
@@ -77,7 +79,13 @@ Sampling take_samples(Problem& problem) {
 // A problem whose end was not checked gives no pass.
 void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
   std::optional<std::string>& why = session().why_unfinished;
-  if (sampling.has_long_blocks) {
+  if (sampling.has_too_few_blocks) {
+    why = fmt::format(
+        "With {}, your first grids have too few blocks to read all of the input, and the simulator "
+        "cannot follow what comes after them.\nIf you cap the number of blocks, let them loop. If "
+        "later launches do read the rest, check your answer on a GPU.",
+        problem.shape());
+  } else if (sampling.has_long_blocks) {
     why = fmt::format(
         "{}, with {}. So the end of that problem was not checked.\nLaunch more blocks, or check "
         "your answer on a GPU.",

@@ -70,6 +70,7 @@ const Problem* tried_problem = nullptr;
     session().send({Event::Type::faulted});
   }
   session().send({Event::Type::returned});
+  testimony->signs.was_stopped = true;
   end_copy();
 }
 

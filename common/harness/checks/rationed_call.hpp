@@ -18,6 +18,7 @@ struct CallTerms {
 struct CallSigns {
   kernelcraft_sim_progress progress;
   bool ran_whole;
+  bool was_stopped;  // before the answer had returned
   bool has_handshakes;
   bool looks_short;   // see Buffer
   bool looks_unread;  // likewise

@@ -28,6 +28,14 @@ Books& books() {
   return the_books;
 }
 
+[[noreturn]] void stop_for_leak(const std::string& what) {
+  session().send({Event::Type::leaked,
+                  what + "\nFree what a call allocates before it returns, or keep one buffer and "
+                         "use it again."});
+  std::fflush(stdout);
+  std::_Exit(EXIT_FAILURE);
+}
+
 // Ends the process, because neither the answer nor the test can go on without memory.
 void stop_if_leak_explains(std::size_t refused) {
   std::size_t free_bytes = 0;
@@ -36,14 +44,10 @@ void stop_if_leak_explains(std::size_t refused) {
   const std::size_t missing = free_bytes < refused ? refused - free_bytes : refused;
   const std::size_t leaked = books().ledger.leaked_bytes(refused);
   if (leaked < missing) return;
-  session().send(
-      {Event::Type::leaked,
-       fmt::format("The answer leaks, and memory has run out: {} MiB that its earlier calls "
-                   "allocated were never freed.\nFree what a call allocates before it returns, or "
-                   "keep one buffer and use it again.",
-                   leaked >> 20)});
-  std::fflush(stdout);
-  std::_Exit(EXIT_FAILURE);
+  stop_for_leak(
+      fmt::format("The answer leaks, and memory has run out: {} MiB that its earlier calls "
+                  "allocated were never freed.",
+                  leaked >> 20));
 }
 
 // The two kinds of error have the same numbers.
@@ -59,9 +63,9 @@ CUresult note_driver_release(CUresult status, CUdeviceptr address) {
 
 }  // namespace
 
-void note_call_begun() {
+void note_call_begun(const std::string& shape) {
   const std::scoped_lock lock(books().mutex);
-  books().ledger.begin_call();
+  books().ledger.begin_call(shape);
 }
 
 void note_call_ended() {
@@ -70,6 +74,12 @@ void note_call_ended() {
   // Only now is it known what this call has left behind.
   if (const auto refused = std::exchange(books().refused_in_call, {}))
     stop_if_leak_explains(*refused);
+  if (const std::size_t leaked = books().ledger.steadily_leaked_bytes(); leaked > 0) {
+    stop_for_leak(
+        fmt::format("The answer leaks, and memory would run out in the end: call after call "
+                    "allocates some and never frees it, {} bytes or more by now.",
+                    leaked));
+  }
 }
 
 cudaError_t note_allocation(cudaError_t status, void* const* address, std::size_t bytes) {

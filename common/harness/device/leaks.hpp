@@ -6,10 +6,11 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <string>
 
 namespace kernelcraft {
 
-void note_call_begun();
+void note_call_begun(const std::string& shape);
 void note_call_ended();
 
 // Both return `status`.

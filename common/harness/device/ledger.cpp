@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace kernelcraft {
 namespace {
@@ -11,8 +12,13 @@ constexpr std::size_t kTooMany = 8;
 
 }  // namespace
 
+void Ledger::begin_call(const std::string& shape) {
+  current_call_ = ++calls_;
+  is_repeat_ = std::exchange(latest_shape_, shape) == shape;
+}
+
 void Ledger::add(const void* address, std::size_t bytes) {
-  if (current_call_) held_[address] = {bytes, *current_call_};
+  if (current_call_) held_[address] = {bytes, *current_call_, is_repeat_};
 }
 
 std::size_t Ledger::leaked_bytes(std::size_t refused) const {
@@ -45,6 +51,17 @@ std::size_t Ledger::leaked_bytes(std::size_t refused) const {
     largest = std::max(largest, bytes);
   }
   return std::max(repeated, total - largest);
+}
+
+std::size_t Ledger::steadily_leaked_bytes() const {
+  std::set<std::size_t> calls;
+  std::size_t bytes = 0;
+  for (const auto& [address, holding] : held_) {
+    if (!holding.is_of_repeat) continue;
+    calls.insert(holding.call);
+    bytes += holding.bytes;
+  }
+  return calls.size() < kTooMany ? 0 : bytes;
 }
 
 }  // namespace kernelcraft

@@ -30,6 +30,7 @@ struct TestBuffer {
   u64 element_bytes = 1;
   u64 row_elements = 0;  ///< Zero for a vector.
   bool is_read_only = false;
+  bool must_be_read_whole = false;
   u64 slots = 0;  ///< Of a list, that this counter hands out in the whole call.
   /// If set, the content is not stored. This computes any part of it, by offset in the buffer.
   std::function<void(u64 offset, u64 bytes, u8* into)> compute{};

@@ -80,6 +80,7 @@ void kernelcraft_sim_describe_buffer(const void* pointer, size_t bytes,
                      .element_bytes = buffer->element_bytes,
                      .row_elements = buffer->row_elements,
                      .is_read_only = buffer->is_read_only != 0,
+                     .must_be_read_whole = buffer->must_be_read_whole != 0,
                      .slots = buffer->slots};
     if (buffer->compute) region.buffer->compute = std::bind_front(buffer->compute, buffer->context);
   });

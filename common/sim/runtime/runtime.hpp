@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/observers/far_end.hpp"
+#include "sim/observers/grid_capacity.hpp"
 #include "sim/observers/last_arrival.hpp"
 #include "sim/observers/open_barrier.hpp"
 #include "sim/observers/partial_results.hpp"
@@ -68,6 +69,7 @@ class Runtime {
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
   FarEnd far_end;
+  GridCapacity grid_capacity;
   LastArrival last_arrival;
   OpenBarrier open_barrier;
   SlotLeaper slot_leaper;
