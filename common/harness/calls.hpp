@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/fault.hpp"
+#include "harness/gpu.hpp"
 #include "harness/implementation.hpp"
 #include "harness/problem.hpp"
 #include "harness/simulator.hpp"
@@ -25,12 +26,13 @@ class InAnswer {
 void renew(Problem& problem);
 
 // Calls an implementation without waiting for the device. An exception is its fault.
-Fault enter(const Implementation& implementation, Problem& problem);
+Fault enter(const Implementation& implementation, Problem& problem,
+            cudaStream_t stream = gpu().stream);
 
 // Waits for the whole device. An error that is left behind is the implementation's fault.
 Fault settle();
 
-// enter() and settle() for the answer.
+// enter() and settle() for the answer, which gets each of two streams in turn.
 Fault call_renewed(Problem& problem);
 
 // The same after renew().

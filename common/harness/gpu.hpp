@@ -17,6 +17,7 @@ struct Gpu {
   std::size_t free_bytes = 0;
   bool migrates_pages = false;  // managed memory moves on demand, and can be prefetched
   cudaStream_t stream = nullptr;
+  cudaStream_t other_stream = nullptr;  // shows an answer that remembers the stream of a call
 };
 
 // Why there is no GPU to check on, or nothing if there is one. Throws CourseError where a GPU

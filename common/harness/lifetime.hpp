@@ -17,8 +17,10 @@ enum class Lifetime {
   whole_problem,  // only the first call of an implementation creates it, and that is never timed
 };
 
-// Runs `whole_life`, and names what it got from the CUDA runtime and did not give back.
-Fault leak_of(const std::function<void()>& whole_life);
+// Runs the three steps of an object's life, and names what they got and did not give back: from the
+// CUDA runtime, or the object itself from `new`.
+Fault leak_of(const std::function<const void*()>& create, const std::function<void()>& work,
+              const std::function<void()>& destroy);
 
 template <class Object>
 class AnswerObject {
@@ -45,12 +47,9 @@ class AnswerObject {
       work(kept_.at(destroy));
       return;
     }
-    leak_ = leak_of([&] {
-      Object* object = made_by(create);
-      work(object);
-      cudaDeviceSynchronize();
-      destroy(object);
-    });
+    Object* object = nullptr;
+    leak_ = leak_of([&] { return object = made_by(create); }, [&] { work(object); },
+                    [&] { destroy(object); });
   }
 
   const Fault& leak() const { return leak_; }

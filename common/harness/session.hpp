@@ -48,6 +48,7 @@ struct Session {
   bool is_in_trial = false;                   // answer_to() is running
   std::optional<std::string> lack_of_memory;  // that ended the case which is running
   bool answer_has_stream = false;  // the call that is being made was to a function that takes one
+  std::uint64_t calls_made = 0;
   std::uint64_t keys_drawn = 0;
 
   // The next of the random numbers that the seed determines.

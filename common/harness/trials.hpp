@@ -20,9 +20,9 @@ struct Outcome {
   Fault fault;
 };
 
-// Calls the answer twice on the same buffers, with new values each time, and verifies both. On
-// the simulator, kernels whose threads communicate get other schedules, and more calls if they wait
-// for each other. See large_trial.hpp for a case that is tagged [large].
+// Calls the answer twice on the same buffers, with new values and another stream, and verifies
+// both. On the simulator, kernels whose threads communicate get other schedules, and more calls if
+// they wait for each other. See large_trial.hpp for a case that is tagged [large].
 Outcome answer_to(Problem&& problem);
 
 // Finds work done on the CPU: the answer's kernel launches are dropped, and if its outputs are

@@ -83,6 +83,11 @@ TEST_CASE("makes exactly the rounds that it is asked for", "[correctness]") {
   }
 }
 
+TEST_CASE("scrambles the lowest and the highest values too", "[correctness]") {
+  INFO("No value can stand for a missing element: an input may be 0, or 0xFFFFFFFF.");
+  REQUIRE_THAT(answer_to(Scramble{301, 3, whole_numbers(-2, 2)}), is_right());
+}
+
 TEST_CASE("scrambles long arrays", "[correctness][large]") {
   for (const std::size_t n : {std::size_t{1100009}, std::size_t{kBeyondFloat}, kLongest}) {
     REQUIRE_THAT(answer_to(Scramble{n, 2}), is_right());

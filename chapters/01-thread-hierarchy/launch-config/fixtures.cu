@@ -24,12 +24,19 @@ __global__ void many_registers(float* data, int rounds) {
   for (int i = 0; i < kLiveValues; ++i) data[i * 1024 + threadIdx.x] = values[i];
 }
 
-__global__ void much_shared_memory(float* data) {
+__device__ void reverse_in_shared_memory(float* data) {
   constexpr unsigned kFloats = 10 * 1024;
   __shared__ float table[kFloats];
   for (unsigned i = threadIdx.x; i < kFloats; i += blockDim.x) table[i] = data[i];
   __syncthreads();
   data[threadIdx.x] = table[kFloats - 1 - threadIdx.x];
+}
+
+__global__ void much_shared_memory(float* data) { reverse_in_shared_memory(data); }
+
+// Few blocks fit, so only the largest size is the best, and that is no power of two.
+__global__ void __launch_bounds__(160) bounded_with_shared_memory(float* data) {
+  reverse_in_shared_memory(data);
 }
 
 }  // namespace
@@ -40,5 +47,7 @@ std::vector<SampleKernel> sample_kernels() {
       {"a kernel with __launch_bounds__(160)", reinterpret_cast<const void*>(bounded)},
       {"a kernel that needs many registers", reinterpret_cast<const void*>(many_registers)},
       {"a kernel that needs much shared memory", reinterpret_cast<const void*>(much_shared_memory)},
-      {"a kernel with __launch_bounds__(64)", reinterpret_cast<const void*>(narrow)}};
+      {"a kernel with __launch_bounds__(64)", reinterpret_cast<const void*>(narrow)},
+      {"a kernel with __launch_bounds__(160) and much shared memory",
+       reinterpret_cast<const void*>(bounded_with_shared_memory)}};
 }

@@ -66,7 +66,7 @@ struct Saxpy : Problem {
     y.must_be_read_whole();
   }
 
-  float a() const { return 1.25F + static_cast<float>(random_number() % 1024) / 512; }
+  virtual float a() const { return 1.25F + static_cast<float>(random_number() % 1024) / 512; }
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kSaxpy.in(answer)(a(), x.data(), y.data(), out.data(), n, stream);
@@ -79,6 +79,14 @@ struct Saxpy : Problem {
   Work work() const override { return Work::bytes(3 * n * sizeof(float), 2 * n); }
 };
 
+struct SaxpyWith : Saxpy {
+  float given;
+
+  explicit SaxpyWith(float factor) : Saxpy(300), given(factor) {}
+
+  float a() const override { return given; }
+};
+
 }  // namespace
 
 TEST_CASE("picks a block size that fills an SM as far as each kernel can", "[correctness]") {
@@ -89,6 +97,13 @@ TEST_CASE("picks a block size that fills an SM as far as each kernel can", "[cor
 
 TEST_CASE("computes saxpy at awkward lengths", "[correctness]") {
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Saxpy{n}), is_right());
+}
+
+TEST_CASE("computes saxpy with any factor", "[correctness]") {
+  for (const float a : {0.0F, 1.0F, -0.3F}) {
+    INFO("a = " << a);
+    REQUIRE_THAT(answer_to(SaxpyWith{a}), is_right());
+  }
 }
 
 TEST_CASE("computes saxpy on long vectors", "[correctness][large]") {

@@ -63,7 +63,7 @@ TEST_CASE("measures a few points of awkward sizes", "[correctness]") {
 }
 
 TEST_CASE("measures points with many coordinates", "[correctness]") {
-  for (const auto& [n, dims] : Sizes{{19, 512}, {13, 1027}, {5, 4096}}) {
+  for (const auto& [n, dims] : Sizes{{19, 512}, {9, 130}, {9, 260}, {13, 1027}, {5, 4096}}) {
     REQUIRE_THAT(answer_to(Distances{n, dims, Numbers::whole}), is_right());
   }
 }

@@ -103,6 +103,8 @@ TEST_CASE("draws large images, and takes the most iterations", "[correctness][la
   REQUIRE_THAT(answer_to(Picture{whole_set(4096, 3, 20)}), is_right());
   REQUIRE_THAT(answer_to(Picture{whole_set(3, 4096, 20)}), is_right());
   REQUIRE_THAT(answer_to(Picture{whole_set(9, 7, 8192)}), is_right());
+  // Inside the set, so that a flat tile has the highest dwell.
+  REQUIRE_THAT(answer_to(Picture{{5, 4, -0.1F, -0.1F, 0.01F, 8192}}), is_right());
   REQUIRE_THAT(answer_to(Picture{whole_set(531, 300, 50)}), is_right());
   REQUIRE_THAT(answer_to(Picture{set_inside_square(512)}), is_right());
   // A view with detail nearly everywhere, so that most tiles get a launch.

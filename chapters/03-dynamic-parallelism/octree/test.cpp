@@ -126,6 +126,12 @@ TEST_CASE("splits two large nodes at once", "[correctness]") {
   REQUIRE_THAT(answer_to(Build{{{33001, 1 << 15}, {34567, 1 << 15, 1 << 15}}, 10000}), is_right());
 }
 
+TEST_CASE("treats nodes of every size alike", "[correctness][large]") {
+  INFO("Small and large nodes may take different paths, but every node must take one of them.");
+  for (int n = 32; n <= 1 << 16; n *= 2) REQUIRE_THAT(answer_to(Build{{{n}}, n - 1}), is_right());
+  REQUIRE_THAT(answer_to(Build{{{100000}}, 100000}), is_right());
+}
+
 TEST_CASE("builds trees over many points, and with many nodes", "[correctness][large]") {
   // Only a finished tree can be judged, so the simulator's are shallower or smaller.
   const bool is_short = is_simulated();

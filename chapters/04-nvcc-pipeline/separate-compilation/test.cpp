@@ -65,6 +65,12 @@ struct Games : Problem {
   }
 };
 
+struct UnpaidGames : Games {
+  using Games::Games;
+
+  void prepare() override { pay = 0; }
+};
+
 // A file's PTX names a function of another file only if it calls it.
 Outcome is_called(const std::string& function) {
   const auto calls_it = [&](const Image& ptx) {
@@ -89,6 +95,8 @@ Outcome is_inlined(const std::string& function, const Image& cubin) {
 TEST_CASE("plays by the rules", "[correctness]") {
   for (const int turns : {50, 0, 1, 7}) REQUIRE_THAT(answer_to(Games{40, turns}), is_right());
   for (const int n : {0, 1, 255, 257, 1031}) REQUIRE_THAT(answer_to(Games{n, 8}), is_right());
+  INFO("A pay of 0 must replace that of the call before, like any other.");
+  REQUIRE_THAT(answer_to(UnpaidGames{40, 50}), is_right());
 }
 
 TEST_CASE("plays many games, and long ones", "[correctness][large]") {

@@ -18,11 +18,13 @@ const Entry<decltype(count_ones)> kCountOnes{"count_ones"};
 
 struct Count : Problem {
   std::size_t n;
-  Input<unsigned> words{*this, "words", n, any_bits()};
+  Input<unsigned> words;
   Output<unsigned> total{*this, "total", 1};
 
-  explicit Count(std::size_t count, const std::string& remark = "")
-      : Problem(fmt::format("n = {}{}", count, remark)), n(count) {
+  explicit Count(std::size_t count, const std::string& remark = "", Values values = any_bits())
+      : Problem(fmt::format("n = {}{}", count, remark)),
+        n(count),
+        words(*this, "words", n, values) {
     words.must_be_read_whole();
   }
 
@@ -120,6 +122,7 @@ Outcome has(const Image& ptx, std::string_view opcode, std::string_view function
 TEST_CASE("counts on the GPU", "[correctness]") {
   for (const std::size_t n : edge_sizes()) REQUIRE_THAT(answer_to(Count{n}), is_right());
   REQUIRE_THAT(answer_to(Count{20'011}), is_right());
+  REQUIRE_THAT(answer_to(Count{300, ", with no bit set or all", whole_numbers(-1, 0)}), is_right());
 }
 
 TEST_CASE("counts on the host", "[correctness]") {

@@ -83,6 +83,8 @@ TEST_CASE("follows the scoring that it is given", "[correctness]") {
   REQUIRE_THAT(answer_to(Alignment{64, 50, {1, -1, -2}}), is_right());
   REQUIRE_THAT(answer_to(Alignment{64, 50, {1000, -1000, -700}}), is_right());
   REQUIRE_THAT(answer_to(Alignment{64, 50, {1000, -1, -1000}}), is_right());
+  // With two letters, long runs of matches are common, and must end at the first mismatch.
+  REQUIRE_THAT(answer_to(Alignment{64, 50, {5, -1000, -1000}, whole_numbers(0, 1)}), is_right());
   // With a single letter everything matches, and the score is the highest that there can be.
   REQUIRE_THAT(answer_to(Alignment{3, 40, {1000, -1, -1}, whole_numbers(2, 2)}), is_right());
 }

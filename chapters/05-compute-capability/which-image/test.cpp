@@ -20,17 +20,18 @@ const Entry<decltype(choose_image)> kChooseImage{"choose_image"};
 
 struct Query : Problem {
   DeviceAttributes attributes;
+  int device;
   Fault fault;
 
-  explicit Query(std::string gpu_name, DeviceAttributes pretended = {})
-      : Problem(std::move(gpu_name)), attributes(std::move(pretended)) {}
+  explicit Query(std::string gpu_name, DeviceAttributes pretended = {}, int number = 0)
+      : Problem(std::move(gpu_name)), attributes(std::move(pretended)), device(number) {}
 
   void expect(const char* function, int found, int expected) {
     if (fault || found == expected) return;
     fault = fmt::format("{}() gave {}, but the device has {}.", function, found, expected);
   }
   void call(const Implementation& answer, cudaStream_t /*stream*/) override {
-    const PretendedGpu pretended(attributes);
+    const PretendedGpu pretended(attributes, device);
     expect("compute_capability", witnessed([&] { return kCapability.in(answer)(); }),
            10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
                device_attribute(cudaDevAttrComputeCapabilityMinor));
@@ -174,6 +175,12 @@ TEST_CASE("describes this device, and others", "[correctness]") {
   REQUIRE_THAT(answer_to(Query{"a pretended T4", model(75, 40, 1024, 64)}), is_right());
   REQUIRE_THAT(answer_to(Query{"a pretended A100", model(80, 108, 2048, 164)}), is_right());
   REQUIRE_THAT(answer_to(Query{"a pretended RTX 5090", model(120, 170, 1536, 100)}), is_right());
+}
+
+TEST_CASE("describes the current device, whichever that is", "[correctness]") {
+  INFO("On a machine with several GPUs, cudaGetDevice says which one is current.");
+  REQUIRE_THAT(answer_to(Query{"a pretended Orin as device 1", model(87, 16, 1536, 164), 1}),
+               is_right());
 }
 
 TEST_CASE("knows which GPUs can run each image", "[correctness]") {

@@ -25,6 +25,7 @@ struct Scene {
   float unit = kFine;
   Split split = Split::halves;
   float corner = 1;  // the points' coordinates are below this
+  float shift = 0;   // of all boxes, along every axis
 };
 
 struct Overlaps : Problem {
@@ -48,6 +49,10 @@ struct Overlaps : Problem {
         scene(what) {
     std::mt19937_64 random(random_number());
     tree = build_tree(random_leaves(scene.leaves, scene.reach, scene.unit, random), scene.split);
+    for (Node& node : tree) {
+      for (float3* p : {&node.lower, &node.upper})
+        *p = {p->x + scene.shift, p->y + scene.shift, p->z + scene.shift};
+    }
     if (scene.leaves <= kFewLeaves) tree = renumbered(tree, random);
     nodes.assign(tree);
   }
@@ -80,6 +85,13 @@ struct Overlaps : Problem {
   }
 };
 
+// Every leaf is a hit, so a single thread walks the whole tree.
+struct AllOverlap : Overlaps {
+  AllOverlap() : Overlaps({.leaves = 66001, .queries = 2, .reach = 1}) {}
+
+  std::uint64_t simulated_steps() const override { return 50'000'000; }
+};
+
 }  // namespace
 
 TEST_CASE("counts the overlaps in small trees", "[correctness]") {
@@ -99,6 +111,14 @@ TEST_CASE("counts boxes that only touch", "[correctness]") {
   }
 }
 
+TEST_CASE("counts boxes that lie outside the unit cube", "[correctness]") {
+  for (const float shift : {-0.5F, 0.5F}) {
+    REQUIRE_THAT(
+        answer_to(Overlaps{{.leaves = 300, .queries = 200, .reach = 0.125F, .shift = shift}}),
+        is_right());
+  }
+}
+
 TEST_CASE("reaches the bottom of the deepest trees", "[correctness]") {
   for (const Split split : {Split::one_to_the_left, Split::one_to_the_right}) {
     REQUIRE_THAT(answer_to(Overlaps{{kMostLevels, 100, 0.5F, kFine, split}}), is_right());
@@ -108,8 +128,7 @@ TEST_CASE("reaches the bottom of the deepest trees", "[correctness]") {
 TEST_CASE("answers many queries that crowd into one corner", "[correctness][large]") {
   INFO(
       "All these points lie close together. One cell may get every query, so its size, a rank in "
-      "it "
-      "and a query's number each need a whole int. The grids must reach every query too.");
+      "it and a query's number each need a whole int. The grids must reach every query too.");
   REQUIRE_THAT(answer_to(Overlaps{{2, 270001, 0.5F, kFine, Split::halves, 0x1p-5F}}), is_right());
 }
 
@@ -119,6 +138,10 @@ TEST_CASE("answers many queries in a large tree", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Overlaps{scene}), is_right());
   REQUIRE_THAT(answer_to(Overlaps{{7, 70001, 0.25F}}), is_right());
   REQUIRE_THAT(answer_to(Overlaps{{5003, 1 << 26, 0x1p-4F, kCoarse}}), is_right());
+}
+
+TEST_CASE("counts more hits than 16 bits can hold", "[correctness][large]") {
+  REQUIRE_THAT(answer_to(AllOverlap{}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -39,16 +39,18 @@ struct March : Problem {
   Input<float> density{*this, "density", static_cast<std::size_t>(size.x) * size.y * size.z,
                        kDensities};
   Input<float> origin{*this, "origin", {rays, 3}, origins_around(size)};
-  Input<float> step{*this, "step", {rays, 3}, kSteps};
+  Input<float> step;
   Output<float> mean{*this, "mean", rays};
   AnswerObject<Field> field;
 
-  March(int3 grid, std::size_t count, int length, Lifetime lifetime = Lifetime::one_call)
+  March(int3 grid, std::size_t count, int length, Lifetime lifetime = Lifetime::one_call,
+        Values steps = kSteps)
       : Problem(fmt::format("size = {} x {} x {}, count = {}, samples = {}", grid.x, grid.y, grid.z,
                             count, length)),
         size(grid),
         rays(count),
         samples(length),
+        step(*this, "step", {rays, 3}, steps),
         field(lifetime) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
@@ -128,6 +130,11 @@ TEST_CASE("averages along awkward numbers of rays", "[correctness]") {
   REQUIRE_THAT(answer_to(March{kSize, 33, 256}), is_right());
   REQUIRE_THAT(answer_to(March{kSize, 1, 33}), is_right());
   REQUIRE_THAT(answer_to(March{kSize, 0, 5}), is_right());
+}
+
+TEST_CASE("marches along the axes, and on the spot", "[correctness]") {
+  INFO("Here each coordinate of a step is -1, 0 or 1, so some rays do not move at all.");
+  REQUIRE_THAT(answer_to(March{{13, 7, 10}, 500, 3, kKept, whole_numbers(-1, 1)}), is_right());
 }
 
 TEST_CASE("follows a density that changes from call to call", "[correctness]") {

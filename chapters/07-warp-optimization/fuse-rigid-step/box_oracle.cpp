@@ -85,6 +85,18 @@ Body draw_body(Draw& draw) {
           {body.velocity.rounded(), body.spin.rounded()}};
 }
 
+Body draw_unusual_body(Draw& draw) {
+  Body body = draw_body(draw);
+  if (draw.between(0, 1) < 0.5) {
+    body.twist = {};
+  } else {
+    body.box.half_size.y = 0.002F;
+    body.pose.rotation = {{0, 0, 0}, 1};
+    body.pose.centre.y = static_cast<float>(draw.between(-0.008, 0));
+  }
+  return body;
+}
+
 ExactBody predict_body(const Body& body, int substeps) {
   ExactBody exact{ExactVector::of(body.pose.centre), ExactVector::of(body.pose.rotation.vector),
                   body.pose.rotation.scalar, ExactVector::of(body.twist.velocity),

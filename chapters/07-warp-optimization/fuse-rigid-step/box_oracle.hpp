@@ -24,6 +24,9 @@ struct ExactBody {
 // Its lowest corner is near the ground, and below it more often than not.
 Body draw_body(Draw& draw);
 
+// One that is at rest, or a plate so thin that more than four of its corners are below the ground.
+Body draw_unusual_body(Draw& draw);
+
 ExactBody predict_body(const Body& body, int substeps);
 
 }  // namespace kernelcraft

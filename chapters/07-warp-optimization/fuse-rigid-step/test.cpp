@@ -23,19 +23,20 @@ struct Bodies : Problem {
   int substeps;
   double twist_tolerance = 1e-4 * substeps;
   double pose_tolerance = 1e-6 * substeps;
-  std::vector<Body> bodies = draw_bodies();
+  std::vector<Body> bodies;
   std::vector<ExactBody> expected =
       made_from(bodies, [&](const Body& body) { return predict_body(body, substeps); });
 
-  Bodies(std::size_t count, int substep_count)
+  Bodies(std::size_t count, int substep_count, Body (*draw_one)(Draw&) = draw_body)
       : Problem(fmt::format("n = {}, substeps = {}", count, substep_count)),
         n(count),
-        substeps(substep_count) {}
+        substeps(substep_count),
+        bodies(draw_bodies(draw_one)) {}
 
-  std::vector<Body> draw_bodies() const {
+  std::vector<Body> draw_bodies(Body (*draw_one)(Draw&)) const {
     Draw draw(random_number());
     std::vector<Body> drawn(kDifferentBodies);
-    std::ranges::generate(drawn, [&] { return draw_body(draw); });
+    std::ranges::generate(drawn, [&] { return draw_one(draw); });
     return drawn;
   }
 };
@@ -149,6 +150,11 @@ TEST_CASE("takes one substep for awkward numbers of boxes", "[correctness]") {
 TEST_CASE("takes several substeps", "[correctness]") {
   for (const int substeps : {2, 5, 16})
     REQUIRE_THAT(answer_to(StepBoxes{300, substeps}), is_right());
+}
+
+TEST_CASE("moves boxes that are at rest, and thin plates", "[correctness]") {
+  INFO("A velocity of 0 has no direction, and all eight corners of a plate can be in the ground.");
+  REQUIRE_THAT(answer_to(StepBoxes{100, 2, draw_unusual_body}), is_right());
 }
 
 TEST_CASE("moves many boxes", "[correctness][large]") {

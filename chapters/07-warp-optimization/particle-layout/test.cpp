@@ -22,13 +22,16 @@ constexpr double kRelativeError = 32 * 0x1p-24;
 
 struct Forces : Problem {
   std::size_t n;
-  Input<float> position{*this, "position", {n, 3}, signed_reals()};
+  Input<float> position;
   Input<float> velocity{*this, "velocity", {n, 3}, signed_reals()};
   Input<float> radius{*this, "radius", n, kRadii};
   Output<float> force{*this, "force", {n, 3}};
   Output<float> scratch{*this, "scratch", n * kScratchBytesPerParticle / sizeof(float)};
 
-  explicit Forces(std::size_t count) : Problem(fmt::format("count = {}", count)), n(count) {}
+  explicit Forces(std::size_t count, Values coordinates = signed_reals())
+      : Problem(fmt::format("count = {}", count)),
+        n(count),
+        position(*this, "position", {n, 3}, coordinates) {}
 
   virtual const int* partners() const = 0;
   virtual int partner_in(std::size_t slot, std::size_t i) const = 0;
@@ -122,6 +125,12 @@ TEST_CASE("gives the forces on awkward numbers of particles", "[correctness]") {
   for (const std::size_t n : {1000, 1, 2, 3, 31, 32, 33, 255, 256, 257, 1025, 2051, 0}) {
     REQUIRE_THAT(answer_to(Bonds{n}), is_right());
   }
+}
+
+TEST_CASE("gives the forces between particles that nearly coincide", "[correctness]") {
+  INFO("Only j == i marks an empty slot. Any other bond pulls, however short it is.");
+  constexpr Values kWithinAMillionth{-(1 << 24), (1 << 25) + 1, 0x1p-44F};
+  REQUIRE_THAT(answer_to(Bonds{100, kWithinAMillionth}), is_right());
 }
 
 TEST_CASE("reaches more particles than a grid of fixed size has threads", "[correctness][large]") {

@@ -3,6 +3,7 @@
 #include "api.hpp"
 #include "harness/cuda_errors.hpp"
 #include "harness/harness.hpp"
+#include "harness/pretended_gpu.hpp"
 
 using namespace kernelcraft;
 
@@ -11,20 +12,24 @@ namespace {
 const Entry<decltype(moving_sums)> kMovingSums{"moving_sums"};
 
 constexpr std::size_t kLongestWindow = 15000;
+constexpr int kMostSharedBytes = 64 << 10;
 
 struct MovingSums : Problem {
   std::size_t n;
   std::size_t window;
-  Input<int> values{*this, "values", n, whole_numbers(-100000, 100000), Memory::pageable};
+  Input<int> values;
   Output<int> sums{*this, "sums", n < window ? 0 : n - window + 1, Memory::pageable};
   cudaError_t returned = cudaSuccess;
 
-  MovingSums(std::size_t length, std::size_t width, const std::string& circumstance = "")
+  MovingSums(std::size_t length, std::size_t width, const std::string& circumstance = "",
+             Values range = whole_numbers(-100000, 100000))
       : Problem(fmt::format("n = {}, window = {}{}", length, width, circumstance)),
         n(length),
-        window(width) {}
+        window(width),
+        values(*this, "values", n, range, Memory::pageable) {}
 
   void call(const Implementation& answer, cudaStream_t) override {
+    const PretendedGpu smallest({{cudaDevAttrMaxSharedMemoryPerBlockOptin, kMostSharedBytes}});
     returned = kMovingSums.in(answer)(values.data(), static_cast<int>(n), static_cast<int>(window),
                                       sums.data());
   }
@@ -89,7 +94,15 @@ TEST_CASE("sums arrays that end inside a tile", "[correctness]") {
 
 TEST_CASE("sums under long windows", "[correctness]") {
   REQUIRE_THAT(answer_to(MovingSums{1300, 700}), is_right());
-  REQUIRE_THAT(answer_to(MovingSums{kLongestWindow + 40, kLongestWindow}), is_right());
+  // The first window alone just fits into 48 KiB, and a tile with it does not.
+  for (const std::size_t window : {std::size_t{12287}, kLongestWindow})
+    REQUIRE_THAT(answer_to(MovingSums{window + 40, window}), is_right());
+}
+
+TEST_CASE("reaches sums that a float cannot hold", "[correctness]") {
+  REQUIRE_THAT(
+      answer_to(MovingSums{1100, 1001, ", and large values", whole_numbers(99000, 100000)}),
+      is_right());
 }
 
 TEST_CASE("sums the longest array", "[correctness][large]") {

@@ -19,13 +19,17 @@ constexpr Values kQuarters{-16, 33, 0.25F};
 struct Ranking : Problem {
   std::size_t n;
   std::size_t dims;
-  Input<float> items{*this, "items", {n, dims}, kQuarters};
-  Input<float> query{*this, "query", dims, kQuarters};
+  Values coordinates;
+  Input<float> items{*this, "items", {n, dims}, coordinates};
+  Input<float> query{*this, "query", dims, coordinates};
   Output<int> ids{*this, "ids", n};
   Output<float> scores{*this, "scores", n};
 
-  Ranking(std::size_t count, std::size_t width)
-      : Problem(fmt::format("n = {}, dims = {}", count, width)), n(count), dims(width) {}
+  Ranking(std::size_t count, std::size_t width, Values values = kQuarters)
+      : Problem(fmt::format("n = {}, dims = {}", count, width)),
+        n(count),
+        dims(width),
+        coordinates(values) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
     kRankItems.in(answer)(items.data(), query.data(), static_cast<int>(n), static_cast<int>(dims),
@@ -131,6 +135,12 @@ TEST_CASE("keeps items with equal scores in order", "[correctness]") {
   REQUIRE_THAT(answer_to(Ranking{500, 1}), is_right());
   // Too many for a sort in one block.
   REQUIRE_THAT(answer_to(Ranking{6007, 2}), is_right());
+}
+
+TEST_CASE("tells apart high scores that nearly agree", "[correctness]") {
+  INFO("Scores near 16,384 can differ by 1/16, so the sort must look at their low bits too.");
+  constexpr Values kTwoHighest{15, 2, 0.25F};
+  REQUIRE_THAT(answer_to(Ranking{200, 1024, kTwoHighest}), is_right());
 }
 
 TEST_CASE("ranks the most items", "[correctness][large]") {

@@ -1,12 +1,14 @@
 // A problem at a contract's limit has buffers of many gigabytes. An answer that mirrors them on the
 // host would exhaust the machine before any check could say that the work belongs on the GPU. So
-// the harness defines operator new, which a module finds first, and refuses that.
+// the harness defines operator new, which a module finds first, and refuses that. That also
+// lets it see whether an answer deletes what it has made.
 
 #include "harness/buffers/host_memory.hpp"
 
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 namespace kernelcraft {
 namespace {
@@ -22,7 +24,22 @@ struct TooMuchHostMemory : std::bad_alloc {
   }
 };
 
+thread_local HeapWatch* heap_watch = nullptr;
+
+void* noted(void* memory, std::set<const void*> HeapWatch::* record) {
+  // The record allocates too, so the watch rests meanwhile.
+  if (HeapWatch* watch = std::exchange(heap_watch, nullptr)) {
+    (watch->*record).insert(memory);
+    heap_watch = watch;
+  }
+  return memory;
+}
+
 }  // namespace
+
+HeapWatch::HeapWatch() { heap_watch = this; }
+
+HeapWatch::~HeapWatch() { heap_watch = nullptr; }
 
 HostMemoryLimit::HostMemoryLimit(bool applies) { is_limited = applies; }
 
@@ -34,9 +51,12 @@ void* operator new(std::size_t bytes) {
   if (bytes >= kernelcraft::kMostBytes && kernelcraft::is_limited) {
     throw kernelcraft::TooMuchHostMemory();
   }
-  if (void* memory = std::malloc(bytes == 0 ? 1 : bytes)) return memory;
+  if (void* memory = std::malloc(bytes == 0 ? 1 : bytes))
+    return kernelcraft::noted(memory, &kernelcraft::HeapWatch::made);
   throw std::bad_alloc();
 }
 
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+void operator delete(void* memory) noexcept {
+  std::free(kernelcraft::noted(memory, &kernelcraft::HeapWatch::deleted));
+}
+void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }

@@ -14,6 +14,7 @@
 #include "harness/cuda_errors.hpp"
 #include "harness/device/leaks.hpp"
 #include "harness/gpu.hpp"
+#include "harness/pretended_gpu.hpp"
 #include "harness/session.hpp"
 #include "harness/simulator.hpp"
 
@@ -104,10 +105,10 @@ void renew(Problem& problem) {
   take_sim_report();  // what the harness did is not the answer's doing
 }
 
-Fault enter(const Implementation& implementation, Problem& problem) {
+Fault enter(const Implementation& implementation, Problem& problem, cudaStream_t stream) {
   try {
     const HostMemoryLimit limit(std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
-    problem.call(implementation, gpu().stream);
+    problem.call(implementation, stream);
     return std::nullopt;
   } catch (const CourseError&) {
     throw;
@@ -134,9 +135,11 @@ Fault settle() {
 Fault call_renewed(Problem& problem) {
   const InAnswer running(problem.shape());
   session().answer_has_stream = false;
-  begin_call_in(gpu().stream);
-  const Fault thrown = enter(*session().answer, problem);
-  end_call_in(session().answer_has_stream ? gpu().stream : nullptr);
+  forget_pretended_refusal();
+  cudaStream_t stream = session().calls_made++ % 2 == 0 ? gpu().stream : gpu().other_stream;
+  begin_call_in(stream);
+  const Fault thrown = enter(*session().answer, problem, stream);
+  end_call_in(session().answer_has_stream ? stream : nullptr);
   const Fault left_behind = settle();
   note_simulation(problem);
   if (left_behind || thrown) session().send({Event::Type::faulted});

@@ -54,8 +54,9 @@ class WithoutKernels : public Problem {
 };
 
 constexpr const char* kOnlyTheSecondCall =
-    "\nThe first call on these buffers was right, and this was the second, with new values. "
-    "Something is kept from call to call, or threads race, or only some values show the fault.";
+    "\nThe first call on these buffers was right, and this was the second, with new values and "
+    "another stream. Something is kept from call to call, or threads race, or only some values "
+    "show the fault.";
 
 Fault try_once(Problem& problem) {
   const Fault fault = call_answer(problem);

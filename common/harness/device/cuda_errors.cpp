@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "harness/pretended_gpu.hpp"
 #include "harness/simulator.hpp"
 
 namespace kernelcraft {
@@ -60,7 +61,9 @@ void require_cuda(cudaError_t status, std::string_view action) {
 std::string explain_answer_error(cudaError_t status) {
   if (is_machine_error(status)) require_cuda(status, "run the answer");
   // The simulator knows which call it was and why. A GPU gives only the code.
-  const std::string known = simulated_failure(status);
+  const std::string known = status == cudaErrorInvalidValue && !pretended_refusal().empty()
+                                ? pretended_refusal()
+                                : simulated_failure(status);
   const std::string_view reason = known.empty() ? usual_reason(status) : known;
   return fmt::format("CUDA reports {} ({}).{}{}", cudaGetErrorName(status),
                      cudaGetErrorString(status), reason.empty() ? "" : "\n", reason);

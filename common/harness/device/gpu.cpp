@@ -61,9 +61,11 @@ Gpu open_gpu() {
   // A test's stream does not wait for the default one, so nothing hides work that is left there. A
   // demo mixes the two itself.
   const bool is_test = !session().plan.token.empty();
-  require_cuda(cudaStreamCreateWithFlags(&opened.stream,
-                                         is_test ? cudaStreamNonBlocking : cudaStreamDefault),
-               "be opened");
+  for (cudaStream_t* stream : {&opened.stream, &opened.other_stream}) {
+    require_cuda(
+        cudaStreamCreateWithFlags(stream, is_test ? cudaStreamNonBlocking : cudaStreamDefault),
+        "be opened");
+  }
   std::size_t total_bytes = 0;
   require_cuda(cudaMemGetInfo(&opened.free_bytes, &total_bytes), "report its memory");
   return opened;

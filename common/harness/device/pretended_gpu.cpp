@@ -6,8 +6,9 @@
 
 #include <algorithm>
 #include <climits>
-#include <optional>
 #include <utility>
+
+#include <fmt/format.h>
 
 #include "harness/cuda_errors.hpp"
 #include "harness/device/interposing.hpp"
@@ -17,10 +18,13 @@ namespace {
 
 struct Pretence {
   DeviceAttributes attributes;
+  int device = 0;
+  int current_device = device;
   int granted_shared_bytes = 0;
 };
 
 Pretence pretence;
+std::string refusal;  // outlives the pretence, because a call is judged after it
 
 template <class T>
 T pretended(cudaDeviceAttr which, T real) {
@@ -30,17 +34,27 @@ T pretended(cudaDeviceAttr which, T real) {
 
 int shared_limit() { return pretended(cudaDevAttrMaxSharedMemoryPerBlockOptin, INT_MAX); }
 
+// The pretended GPU and those before it are all device 0 in truth.
+int real_device(int device) { return device > 0 && device <= pretence.device ? 0 : device; }
+
 }  // namespace
 
-PretendedGpu::PretendedGpu(DeviceAttributes attributes) { pretence = {std::move(attributes)}; }
+PretendedGpu::PretendedGpu(DeviceAttributes attributes, int device) {
+  pretence = {std::move(attributes), device};
+}
 
 PretendedGpu::~PretendedGpu() { pretence = {}; }
 
 int PretendedGpu::granted_shared_bytes() const { return pretence.granted_shared_bytes; }
 
+const std::string& pretended_refusal() { return refusal; }
+
+void forget_pretended_refusal() { refusal.clear(); }
+
 int device_attribute(cudaDeviceAttr which) {
   int value = 0;
-  require_cuda(cudaDeviceGetAttribute(&value, which, 0), "ask about the device");
+  require_cuda(cudaDeviceGetAttribute(&value, which, pretence.current_device),
+               "ask about the device");
   return value;
 }
 
@@ -48,12 +62,31 @@ int device_attribute(cudaDeviceAttr which) {
 
 using kernelcraft::pretence;
 using kernelcraft::pretended;
+using kernelcraft::real_device;
 using kernelcraft::shared_limit;
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  const cudaError_t status = REAL(cudaGetDeviceCount)(count);
+  if (status == cudaSuccess) *count = std::max(*count, pretence.device + 1);
+  return status;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  const cudaError_t status = REAL(cudaGetDevice)(device);
+  if (status == cudaSuccess && pretence.device > 0) *device = pretence.current_device;
+  return status;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  const cudaError_t status = REAL(cudaSetDevice)(real_device(device));
+  if (status == cudaSuccess && pretence.device > 0) pretence.current_device = device;
+  return status;
+}
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
   static auto* const real = REAL(cudaDeviceGetAttribute);
-  const cudaError_t status = real(value, attr, device);
-  if (status == cudaSuccess) *value = pretended(attr, *value);
+  const cudaError_t status = real(value, attr, real_device(device));
+  if (status == cudaSuccess && device == pretence.device) *value = pretended(attr, *value);
   return status;
 }
 
@@ -73,8 +106,8 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice dev) {
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
   static auto* const real = REAL(cudaGetDeviceProperties);
-  const cudaError_t status = real(prop, device);
-  if (status != cudaSuccess) return status;
+  const cudaError_t status = real(prop, real_device(device));
+  if (status != cudaSuccess || device != pretence.device) return status;
   const auto replace = [](auto& field, cudaDeviceAttr which) { field = pretended(which, field); };
   replace(prop->major, cudaDevAttrComputeCapabilityMajor);
   replace(prop->minor, cudaDevAttrComputeCapabilityMinor);
@@ -98,12 +131,17 @@ cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int v
   static auto* const real = REAL(cudaFuncSetAttribute);
   if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) return real(func, attr, value);
   if (value > shared_limit()) {
+    kernelcraft::refusal = fmt::format(
+        "cudaFuncSetAttribute was asked for {} bytes of shared memory, and the GPU that this test "
+        "presents gives a block at most {}.",
+        value, shared_limit());
     // The runtime itself must refuse, both this and the launch, so that the errors are its own.
     real(func, attr, 0);
     return real(func, attr, INT_MAX);
   }
   const cudaError_t status = real(func, attr, value);
   if (status == cudaSuccess) {
+    kernelcraft::forget_pretended_refusal();
     pretence.granted_shared_bytes = std::max(pretence.granted_shared_bytes, value);
   }
   return status;

@@ -83,7 +83,9 @@ void Speculation::check_not_called_off() const {
 }
 
 void Speculation::spend(u64 steps) {
-  if (!device.ration || device.steps + (spent_steps_ += steps) <= device.ration->last_step) return;
+  if (!device.ration) return;
+  const u64 spent = spent_steps_ += steps;
+  if (device.steps + spent <= device.ration->last_step) return;
   call_off(Outcome::OverRation);
   throw Restart{};
 }

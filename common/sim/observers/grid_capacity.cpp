@@ -4,6 +4,7 @@
 
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
+#include "sim/machine/scheduler.hpp"
 
 namespace sim {
 
