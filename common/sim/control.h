@@ -112,6 +112,8 @@ typedef struct {
   /* Work has begun that depends on a sampled grid, whose blocks are too few to read all of an input
    * that must be read whole. */
   int has_too_few_blocks;
+  /* A kernel after the sample has loads from global memory, and made none. */
+  int has_idle_pass;
   kernelcraft_sim_reach reach;
 } kernelcraft_sim_progress;
 

@@ -113,6 +113,7 @@ sim_hot_sources = files(
   'observers/exact_writes.cpp',
   'observers/far_end.cpp',
   'observers/grid_capacity.cpp',
+  'observers/idle_pass.cpp',
   'observers/host_race_checker.cpp',
   'observers/last_arrival.cpp',
   'observers/open_barrier.cpp',

@@ -65,18 +65,22 @@ TEST_CASE("nor does one whose blocks share out their work in a way that a sample
              says("none of them got near the end of the input"));
 }
 
-TEST_CASE("nor does a sort whose first grid is one tile short of the longest array") {
+TEST_CASE("nor does a sort whose number of tiles is too narrow for the longest array") {
   const Course course = Course::in(kBuildDir);
   const Exercise exercise = find_exercise(kSourceDir, "radix-sort");
-  const TempDir folder;
-  write_file(folder.path() / "answer.cu",
-             replace_all(read_file(solutions_of(kSourceDir, exercise).front()),
-                         "tiles = (n + kTile - 1) / kTile;",
-                         "tiles = min(size_t{65535}, (n + kTile - 1) / kTile);"));
-  const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
-  CHECK_THAT(why_undecided(judge_fully(course, exercise, answer, Backend::sim,
-                                       {.only_case = "sorts the longest arrays"})),
+  const auto doubt_after = [&](std::string_view right, std::string_view wrong) {
+    const TempDir folder;
+    write_file(folder.path() / "answer.cu",
+               replace_all(read_file(solutions_of(kSourceDir, exercise).front()), right, wrong));
+    const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
+    return why_undecided(judge_fully(course, exercise, answer, Backend::sim,
+                                     {.only_case = "sorts the longest arrays"}));
+  };
+  CHECK_THAT(doubt_after("tiles = (n + kTile - 1) / kTile;",
+                         "tiles = min(size_t{65535}, (n + kTile - 1) / kTile);"),
              says("too few blocks to read all of the input"));
+  CHECK_THAT(doubt_after("counts, unsigned tiles,", "counts, unsigned short tiles,"),
+             says("one of your later kernels loads nothing at all"));
 }
 
 TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its grid reaches") {

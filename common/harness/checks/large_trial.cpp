@@ -30,6 +30,7 @@ struct Sampling {
   kernelcraft_sim_reach reach = KERNELCRAFT_SIM_NOTHING_HUGE;
   bool has_long_blocks = false;
   bool has_too_few_blocks = false;
+  bool has_idle_pass = false;
   bool looks_unread = false;  // even to the widest sample
 };
 
@@ -51,6 +52,7 @@ Sampling take_samples(Problem& problem) {
   call({KERNELCRAFT_SIM_SAMPLE, "interleaved", steps});
   all.has_long_blocks = latest.progress.awaits_last_block != 0 && can_overflow_int(problem);
   all.has_too_few_blocks = latest.was_stopped && latest.progress.has_too_few_blocks != 0;
+  all.has_idle_pass = latest.was_stopped && latest.progress.has_idle_pass != 0;
   const bool has_handshakes = latest.has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && latest.progress.saw_tickets != 0 && !latest.ran_whole) {
@@ -84,6 +86,13 @@ void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
         "With {}, your first grids have too few blocks to read all of the input, and the simulator "
         "cannot follow what comes after them.\nIf you cap the number of blocks, let them loop. If "
         "later launches do read the rest, check your answer on a GPU.",
+        problem.shape());
+  } else if (sampling.has_idle_pass) {
+    why = fmt::format(
+        "With {}, one of your later kernels loads nothing at all, and the simulator cannot follow "
+        "what comes after it.\nLook for a count that has too few bits, and has wrapped around to "
+        "0. "
+        "If that kernel has nothing to do at this size, do not launch it.",
         problem.shape());
   } else if (sampling.has_long_blocks) {
     why = fmt::format(

@@ -48,7 +48,10 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms) {
     observers.attach(runtime.ticket_leaper);
     observers.attach(runtime.slot_leaper);
     observers.attach(runtime.far_end);
-    if (terms->way == KERNELCRAFT_SIM_SAMPLE) observers.attach(runtime.grid_capacity);
+    if (terms->way == KERNELCRAFT_SIM_SAMPLE) {
+      observers.attach(runtime.grid_capacity);
+      observers.attach(runtime.idle_pass);
+    }
     if (terms->way == KERNELCRAFT_SIM_LAST_BLOCKS) observers.attach(runtime.open_barrier);
     if (terms->way == KERNELCRAFT_SIM_FEIGNED_ARRIVALS) observers.attach(runtime.last_arrival);
     if (terms->follows_partial_results != 0) observers.attach(runtime.partial_results);
@@ -62,6 +65,7 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
   return {.saw_tickets = runtime.ticket_leaper.has_seen_tickets(),
           .awaits_last_block = ration.awaits_last_block && ration.has_run_out,
           .has_too_few_blocks = runtime.grid_capacity.falls_short(ration),
+          .has_idle_pass = runtime.idle_pass.was_seen(),
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach()};
 }
 

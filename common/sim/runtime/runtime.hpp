@@ -8,6 +8,7 @@
 
 #include "sim/observers/far_end.hpp"
 #include "sim/observers/grid_capacity.hpp"
+#include "sim/observers/idle_pass.hpp"
 #include "sim/observers/last_arrival.hpp"
 #include "sim/observers/open_barrier.hpp"
 #include "sim/observers/partial_results.hpp"
@@ -70,6 +71,7 @@ class Runtime {
   TicketLeaper ticket_leaper{device};
   FarEnd far_end;
   GridCapacity grid_capacity;
+  IdlePass idle_pass{device};
   LastArrival last_arrival;
   OpenBarrier open_barrier;
   SlotLeaper slot_leaper;
