@@ -83,7 +83,7 @@ TEST_CASE("FFmpeg decodes the CPU encoder's streams to exactly its reconstructio
       const bool is_key = time % each.key_interval == 0;
       last = is_key ? encode_key_picture(scene.picture(time), each.qp)
                     : encode_inter_picture(scene.picture(time), last->reconstruction, each.qp);
-      if (!is_key) REQUIRE_FALSE(why_not_codable(last->coded(), each.qp));
+      if (!is_key) REQUIRE_FALSE(why_not_codable(last->coded(), {each.qp}));
       recording.add(*last);
     }
     CHECK(recording.is_confirmed_in(studio));
@@ -107,12 +107,12 @@ class Improviser {
       for (int block = 0; is_busy && block < 24; ++block) {
         Levels& one = block < 16 ? levels.luma[block] : levels.chroma[block / 4 - 4][block % 4];
         if (below(8) < busy) one = any_levels(below(4) == 0 ? 16 : most);
-        if (why_not_codable({{&vector, 1}, {&levels, 1}}, qp_)) one = {};
+        if (why_not_codable({{&vector, 1}, {&levels, 1}}, {qp_})) one = {};
       }
       picture.vectors.push_back(vector);
       picture.levels.push_back(levels);
     }
-    picture.reconstruction = decode_inter_picture(picture.coded(), reference, qp_);
+    picture.reconstruction = decode_inter_picture(picture.coded(), reference, {qp_});
     return picture;
   }
 

@@ -116,7 +116,7 @@ TEST_CASE("vectors and levels that no stream can hold are named") {
   std::vector<Vector> vectors{{-16, 15}};
   std::vector<MacroblockLevels> levels(1);
   const auto complaint = [&](int qp) {
-    return why_not_codable({vectors, levels}, qp).value_or("");
+    return why_not_codable({vectors, levels}, {qp}).value_or("");
   };
   levels[0].luma[5][0] = 1000;
   CHECK(complaint(kLowestQp).empty());

@@ -219,6 +219,15 @@ TEST_CASE("takes no step, many steps, and the extreme values", "[correctness]") 
   }
 }
 
+TEST_CASE("tells apart functions that have the same values", "[correctness]") {
+  const std::vector<std::vector<Step>> alike{{{Step::add, 3}, {Step::multiply, 3}},
+                                             {{Step::multiply, 3}, {Step::add, 3}}};
+  for (const std::vector<Step>& steps : alike) {
+    HashFunction function{steps};
+    REQUIRE_THAT(answer_to(Hash{function, 70}), is_right());
+  }
+}
+
 TEST_CASE("keeps two hashers apart", "[correctness]") {
   REQUIRE_THAT(answer_to(TwoHashers{}), is_right());
 }

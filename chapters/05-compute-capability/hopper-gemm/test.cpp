@@ -105,6 +105,16 @@ struct Product : Problem {
   std::uint64_t simulated_steps() const override { return size.k > 1024 ? 20'000'000 : 10'000'000; }
 };
 
+// The call before it has taken the same memory for matrices of another shape.
+struct SecondProduct : Product {
+  SecondProduct() : Product({64, 64, 32}) {}
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    kGemm.in(answer)(a.data(), b.data(), c.elements(), 32, 32, 64, stream);
+    Product::call(answer, stream);
+  }
+};
+
 Outcome counted_at_least(std::uint64_t found, std::uint64_t least, std::string_view what) {
   if (found >= least) return {};
   return {fmt::format("Only {} of the {} {}.", found, least, what)};
@@ -115,6 +125,11 @@ Outcome counted_at_least(std::uint64_t found, std::uint64_t least, std::string_v
 TEST_CASE("multiplies small matrices of awkward shapes", "[correctness]") {
   REQUIRE_THAT(answer_to(Product{{48, 80, 32}}), is_right());
   REQUIRE_THAT(answer_to(Product{{144, 272, 80}}), is_right());
+}
+
+TEST_CASE("multiplies the same memory in another shape", "[correctness]") {
+  INFO("A tensor map that is kept fits only while the address and both sides stay the same.");
+  REQUIRE_THAT(answer_to(SecondProduct{}), is_right());
 }
 
 TEST_CASE("keeps the precision and the range of BF16", "[correctness]") {

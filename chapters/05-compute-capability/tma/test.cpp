@@ -57,6 +57,21 @@ struct Blur : Problem {
   Work work() const override { return Work::bytes(2 * image.elements()); }
 };
 
+// The call before it has read the same memory as an image of another shape.
+struct SecondBlur : Blur {
+  int earlier_width, earlier_height, earlier_pitch;
+  Output<std::uint8_t> earlier_out{*this, "the earlier call's out", image.elements_with_padding()};
+
+  SecondBlur(int cols, int rows, int row_bytes)
+      : Blur(48, 9, 16), earlier_width(cols), earlier_height(rows), earlier_pitch(row_bytes) {}
+
+  void call(const Implementation& answer, cudaStream_t stream) override {
+    kBlur.in(answer)(in.data(), earlier_out.data(), earlier_width, earlier_height, earlier_pitch,
+                     stream);
+    Blur::call(answer, stream);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("blurs small images of awkward shapes", "[correctness]") {
@@ -67,6 +82,13 @@ TEST_CASE("blurs small images of awkward shapes", "[correctness]") {
   REQUIRE_THAT(answer_to(Blur{15, 259, 16}), is_right());
   REQUIRE_THAT(answer_to(Blur{0, 5, 16}), is_right());
   REQUIRE_THAT(answer_to(Blur{5, 0}), is_right());
+}
+
+TEST_CASE("blurs the same memory in another shape", "[correctness]") {
+  INFO("A tensor map that is kept fits only while the address and all three sizes stay the same.");
+  REQUIRE_THAT(answer_to(SecondBlur{32, 9, 64}), is_right());
+  REQUIRE_THAT(answer_to(SecondBlur{48, 8, 64}), is_right());
+  REQUIRE_THAT(answer_to(SecondBlur{48, 9, 48}), is_right());
 }
 
 TEST_CASE("blurs large images", "[correctness][large]") {

@@ -47,6 +47,7 @@ class Sps:
     profile: int = 66
     chroma_format: int = 1
     scaling_seed: int = 0
+    first_list_steps: tuple[int, ...] = ()  # in place of random lists
     order_type: int = 2
     order_offsets: tuple[int, ...] = ()
     columns: int = 120  # of macroblocks
@@ -57,6 +58,8 @@ class Sps:
 
     def high_profile_fields(self) -> str:
         bits = ue(self.chroma_format) + ("0" if self.chroma_format == 3 else "") + ue(0) * 2 + "0"
+        if self.first_list_steps:
+            return bits + "11" + "".join(map(se, self.first_list_steps)) + "0" * 7
         if not self.scaling_seed:
             return bits + "0"
         rng = random.Random(self.scaling_seed)
@@ -65,7 +68,7 @@ class Sps:
 
     def bits_through_cropping(self) -> str:
         bits = u(self.header, 8) + u(self.profile, 8) + u(0, 8) + u(51, 8) + ue(0)
-        if self.profile in HIGH_PROFILES:
+        if self.profile in (*HIGH_PROFILES, 138):
             bits += self.high_profile_fields()
         bits += ue(0) + ue(self.order_type)
         if self.order_type == 0:
@@ -112,6 +115,7 @@ def random_sps(rng: random.Random) -> Sps:
     )
 
 
+SIDES = ("left", "right", "top", "bottom")
 HD = Sps(crop=(0, 0, 0, 4))
 CROPPED = Sps(profile=244, crop=(1, 2, 3, 4))
 SOUND = {
@@ -123,6 +127,10 @@ SOUND = {
     "monochrome, cropped on all sides": replace(CROPPED, chroma_format=0),
     "interlaced 1080 rows": Sps(profile=77, rows=34, interlaced=True, crop=(0, 0, 0, 2)),
     "scaling lists": replace(HD, profile=100, scaling_seed=1),
+    "a scaling list that ends at 256, which counts as 0": replace(
+        HD, profile=100, first_list_steps=(127, 121)
+    ),
+    "profile_idc = 138": replace(HD, profile=138),
     "Exp-Golomb codes of 63 bits": replace(HD, order_type=1, order_offsets=(2**31 - 1, 1 - 2**31)),
     "a crop that leaves 2 x 2 pixels": Sps(columns=1, rows=1, crop=(0, 7, 0, 7)),
     "a width of 16,384": Sps(columns=1024, rows=2),
@@ -134,7 +142,12 @@ DAMAGED = {
     "the NAL unit type of a PPS": replace(HD, header=0x68),
     "a crop that leaves no columns": Sps(columns=2, crop=(8, 8, 0, 0)),
     "a crop of more rows than there are": Sps(rows=2, crop=(0, 0, 3, 20)),
-    "a crop whose double overflows 32 bits": Sps(crop=(0, 2**31 + 1, 0, 0)),
+    **{
+        f"a crop at the {side} whose double overflows 32 bits": Sps(
+            crop=tuple(2**31 + 1 if other == side else 0 for other in SIDES)
+        )
+        for side in SIDES
+    },
     "a width that overflows 32 bits": Sps(columns=2**28 + 120),
     "a height that overflows 32 bits": Sps(rows=2**28 + 68),
     "an Exp-Golomb code with 32 leading zeros": Sps(rows=2**32 + 68),

@@ -190,10 +190,10 @@ Fault encode_all(const Implementation& answer, const Source& source, const DemoO
       decoded = key->reconstruction;
     } else {
       totals.gpu.run([&] { coded = encoder.encode(picture); });
-      if (Fault fault = why_not_codable(coded, options.qp)) return fault;
+      if (Fault fault = why_not_codable(coded, {options.qp})) return fault;
       std::swap(reference, decoded);
       encoder.download_reconstruction(decoded);
-      if (Fault fault = drift_in(decoded, coded, reference, options.qp)) return fault;
+      if (Fault fault = drift_in(decoded, coded, reference, {options.qp})) return fault;
     }
 
     Bytes bytes;

@@ -29,6 +29,9 @@ struct Setting {
   int qp = 26;
   int pictures = 1;  // after the key picture
   int grain = 2;
+  int chroma_qp = chroma_qp_for(qp);  // any other suits only clips that are too small to rate
+
+  Qps qps() const { return {qp, chroma_qp}; }
 };
 
 // The outputs of one call.
@@ -43,8 +46,8 @@ struct Results {
         reconstruction(problem, "reconstruction", macroblocks * kLevelsPerMacroblock) {}
 
   void get_from(const Implementation& answer, const std::uint8_t* current,
-                const std::uint8_t* reference, Extent size, int qp, cudaStream_t stream) const {
-    kEncodePicture.in(answer)(current, reference, size.cols, size.rows, qp, chroma_qp_for(qp),
+                const std::uint8_t* reference, Extent size, Qps qps, cudaStream_t stream) const {
+    kEncodePicture.in(answer)(current, reference, size.cols, size.rows, qps.luma, qps.chroma,
                               reinterpret_cast<short2*>(vectors.data()), levels.data(),
                               reconstruction.data(), stream);
   }
@@ -58,9 +61,9 @@ struct Results {
   }
 };
 
-Fault why_not_decodable(const EncodedPicture& picture, const Picture& reference, int qp) {
-  const Fault fault = why_not_codable(picture.coded(), qp);
-  return fault ? fault : drift_in(picture.reconstruction, picture.coded(), reference, qp);
+Fault why_not_decodable(const EncodedPicture& picture, const Picture& reference, Qps qps) {
+  const Fault fault = why_not_codable(picture.coded(), qps);
+  return fault ? fault : drift_in(picture.reconstruction, picture.coded(), reference, qps);
 }
 
 struct Step {
@@ -106,7 +109,7 @@ struct Encode : Problem {
     const std::uint8_t* before = reference.data();
     for (const Step& step : steps) {
       step.results.get_from(answer, step.current.data(), before, {scene.height, scene.width},
-                            setting.qp, stream);
+                            setting.qps(), stream);
       before = step.results.reconstruction.data();
     }
   }
@@ -169,7 +172,7 @@ struct Encode : Problem {
     std::vector<EncodedPicture> clip;
     for (const Step& step : steps) {
       EncodedPicture picture = step.results.read({scene.height, scene.width});
-      const Fault fault = why_not_decodable(picture, last_of(clip), setting.qp);
+      const Fault fault = why_not_decodable(picture, last_of(clip), setting.qps());
       if (fault) return fmt::format("in picture {}, {}", clip.size() + 1, *fault);
       clip.push_back(std::move(picture));
     }
@@ -236,13 +239,14 @@ struct Largest : Problem {
   Largest() : Problem(fmt::format("width = {0}, height = {0}, qp = {1}", kSide, kHighestQp)) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
-    results.get_from(answer, current.data(), reference.data(), {kSide, kSide}, kHighestQp, stream);
+    results.get_from(answer, current.data(), reference.data(), {kSide, kSide}, {kHighestQp},
+                     stream);
   }
   Fault verify() const override {
     const EncodedPicture picture = results.read({kSide, kSide});
     Picture before(kSide, kSide);
     before.bytes = reference.values();
-    return why_not_decodable(picture, before, kHighestQp);
+    return why_not_decodable(picture, before, {kHighestQp});
   }
 };
 
@@ -258,6 +262,15 @@ TEST_CASE("reconstructs noise and tiny pictures exactly, at the ends of the rang
   REQUIRE_THAT(answer_to(Encode{{.size = {16, 16}, .qp = kLowestQp, .grain = 255}}), is_right());
   REQUIRE_THAT(answer_to(Encode{{.size = {32, 32}, .qp = kHighestQp, .grain = 255}}), is_right());
   REQUIRE_THAT(answer_to(Encode{{.size = {48, 16}, .qp = 35}}), is_right());
+}
+
+TEST_CASE("takes chroma_qp as it is given", "[correctness]") {
+  for (const auto [luma, chroma] : {Qps{kLowestQp, kHighestQp}, Qps{kHighestQp, kLowestQp}}) {
+    INFO(fmt::format("Here chroma_qp is {}.", chroma));
+    REQUIRE_THAT(
+        answer_to(Encode{{.size = {16, 16}, .qp = luma, .grain = 255, .chroma_qp = chroma}}),
+        is_right());
+  }
 }
 
 TEST_CASE("codes larger clips, finely and coarsely", "[correctness][large]") {

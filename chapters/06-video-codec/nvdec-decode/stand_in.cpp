@@ -100,6 +100,8 @@ struct NvdecStandIn::State {
       return refuse(kName, "CUVID_PKT_ENDOFSTREAM belongs on the last packet only.");
     }
     has_ended |= is_end;
+    // Answers cut the stream into packets as they like, but each has a last one.
+    if (is_end && must_fail(kName)) return CUDA_ERROR_UNKNOWN;
     if ((packet->flags & CUVID_PKT_ENDOFPICTURE) != 0 && size > kPictureBytes) {
       return refuse(kName, "CUVID_PKT_ENDOFPICTURE is for a packet of exactly one picture.");
     }

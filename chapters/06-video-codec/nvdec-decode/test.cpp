@@ -22,6 +22,7 @@ const PretendClip kPlain{cudaVideoCodec_H264, 48, 16, {0, 0, 48, 16}, 6, 0, 3};
 const PretendClip kReordered{cudaVideoCodec_HEVC, 48, 16, {0, 0, 48, 16}, 39, 3, 17};
 const PretendClip kTall{cudaVideoCodec_H264, 48, 1088, {0, 0, 48, 1080}, 2, 0, 4};
 const PretendClip kCropped{cudaVideoCodec_HEVC, 112, 48, {6, 4, 100, 38}, 5, 2, 5};
+const PretendClip kHalfShown{cudaVideoCodec_HEVC, 64, 64, {0, 0, 30, 30}, 1, 0, 2};
 const PretendClip kWidest{cudaVideoCodec_H264, 4096, 16, {0, 0, 4096, 16}, 2, 0, 2};
 const PretendClip kTallest{cudaVideoCodec_H264, 16, 4096, {0, 0, 16, 4096}, 2, 0, 2};
 const PretendClip kMegapixel{cudaVideoCodec_H264, 1280, 832, {0, 0, 1280, 832}, 1, 0, 2};
@@ -192,6 +193,7 @@ TEST_CASE("protocol check: puts B-frames in order while surfaces are reused", "[
 TEST_CASE("protocol check: shows 1080 of 1088 rows, and other crops", "[correctness]") {
   REQUIRE_THAT(answer_to(OnStandIn{kTall}), is_right());
   REQUIRE_THAT(answer_to(OnStandIn{kCropped}), is_right());
+  REQUIRE_THAT(answer_to(OnStandIn{kHalfShown}), is_right());
 }
 
 TEST_CASE("protocol check: decodes the largest frames", "[correctness][large]") {
@@ -215,6 +217,8 @@ TEST_CASE("protocol check: throws and cleans up when a call fails", "[correctnes
     INFO(fmt::format("Call {} of {} is made to fail.", failing.number + 1, failing.function));
     REQUIRE_THAT(answer_to(OnStandIn{kPlain, failing}), is_right());
   }
+  INFO("The packet that ends the stream is made to fail.");
+  REQUIRE_THAT(answer_to(OnStandIn{kPlain, {"cuvidParseVideoData", 0}}), is_right());
 }
 
 TEST_CASE("on NVDEC, H.264 matches FFmpeg bit for bit", "[correctness]") {

@@ -147,6 +147,8 @@ TEST_CASE("enlarges pictures, and repeats their edges", "[correctness]") {
 TEST_CASE("copes with equal, mixed and empty sizes", "[correctness]") {
   REQUIRE_THAT(answer_to(Scale{{18, 34}, {18, 34}, kLeastAlignment}), is_right());
   REQUIRE_THAT(answer_to(Scale{{6, 50}, {67, 11}, kLeastAlignment, 1}), is_right());
+  for (const Extent one_side_kept : {Extent{7, 34}, Extent{18, 15}})
+    REQUIRE_THAT(answer_to(Scale{{18, 34}, one_side_kept, kLeastAlignment}), is_right());
   for (const Extent target : {Extent{1, 1}, Extent{0, 5}, Extent{5, 0}}) {
     REQUIRE_THAT(answer_to(Scale{{4, 6}, target, kLeastAlignment}), is_right());
   }

@@ -62,9 +62,9 @@ bool is_codable(const Quad<Levels>& levels, const Quantiser& quantiser) {
           std::ranges::all_of(quantiser.dequantise(levels), fits_16_bits));
 }
 
-Fault first_uncodable(const CodedPicture& coded, int qp, std::size_t begin, std::size_t end) {
-  const Quantiser luma(qp);
-  const Quantiser chroma(chroma_qp_for(qp));
+Fault first_uncodable(const CodedPicture& coded, Qps qps, std::size_t begin, std::size_t end) {
+  const Quantiser luma(qps.luma);
+  const Quantiser chroma(qps.chroma);
   for (std::size_t i = begin; i < end; ++i) {
     if (const Vector vector = coded.vectors[i]; !is_within_reach(vector)) {
       return fmt::format(
@@ -104,19 +104,19 @@ std::string cause_of_drift(int component, bool has_levels, Vector vector) {
 
 }  // namespace
 
-Fault why_not_codable(const CodedPicture& coded, int qp) {
+Fault why_not_codable(const CodedPicture& coded, Qps qps) {
   std::vector<Fault> faults(coded.levels.size() / kMacroblocksAtOnce + 1);
   parallel_ranges(coded.levels.size(), kMacroblocksAtOnce, [&](std::size_t begin, std::size_t end) {
-    faults[begin / kMacroblocksAtOnce] = first_uncodable(coded, qp, begin, end);
+    faults[begin / kMacroblocksAtOnce] = first_uncodable(coded, qps, begin, end);
   });
   const auto first =
       std::ranges::find_if(faults, [](const Fault& fault) { return fault.has_value(); });
   return first == faults.end() ? std::nullopt : *first;
 }
 
-Picture decode_inter_picture(const CodedPicture& coded, const Picture& reference, int qp) {
-  const Quantiser luma(qp);
-  const Quantiser chroma(chroma_qp_for(qp));
+Picture decode_inter_picture(const CodedPicture& coded, const Picture& reference, Qps qps) {
+  const Quantiser luma(qps.luma);
+  const Quantiser chroma(qps.chroma);
   Picture decoded(reference.width, reference.height);
   for_each_macroblock(reference, [&](int index, int left, int top) {
     const Vector vector = coded.vectors[index];
@@ -141,8 +141,8 @@ Picture decode_inter_picture(const CodedPicture& coded, const Picture& reference
 }
 
 Fault drift_in(const Picture& reconstruction, const CodedPicture& coded, const Picture& reference,
-               int qp) {
-  const Picture decoded = decode_inter_picture(coded, reference, qp);
+               Qps qps) {
+  const Picture decoded = decode_inter_picture(coded, reference, qps);
   if (decoded.bytes == reconstruction.bytes) return std::nullopt;
 
   const auto at = static_cast<int>(std::ranges::mismatch(decoded.bytes, reconstruction.bytes).in1 -
@@ -190,7 +190,7 @@ EncodedPicture encode_inter_picture(const Picture& source, const Picture& refere
       levels[index].chroma[c - 1] = chroma.quantise(coefficients);
     }
   });
-  Picture reconstruction = decode_inter_picture({vectors, levels}, reference, qp);
+  Picture reconstruction = decode_inter_picture({vectors, levels}, reference, {qp});
   return {std::move(vectors), std::move(levels), std::move(reconstruction)};
 }
 

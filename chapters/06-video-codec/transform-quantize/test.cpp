@@ -123,6 +123,31 @@ struct Extremes : Code<Given<std::uint8_t>> {
   Fault verify() const override { return compare_with(current.values(), prediction.values()); }
 };
 
+// A picture whose blocks go through a whole family of residuals.
+struct Family : Code<Given<std::uint8_t>> {
+  Family(int side, int quantiser, int (*residual)(int block, int pixel))
+      : Code({side, side}, quantiser) {
+    std::vector<std::uint8_t> now;
+    std::vector<std::uint8_t> before;
+    for (int y = 0; y < side; ++y) {
+      for (int x = 0; x < side; ++x) {
+        const int difference = residual(y / 4 * (side / 4) + x / 4, y % 4 * 4 + x % 4);
+        now.push_back(std::max(difference, 0));
+        before.push_back(std::max(-difference, 0));
+      }
+    }
+    current.assign(now);
+    prediction.assign(before);
+  }
+
+  Fault verify() const override { return compare_with(current.values(), prediction.values()); }
+};
+
+// The first coefficient is the sum of a block's residuals, and here it is the block's number.
+int every_sum(int block, int pixel) { return std::min((block + pixel) / 16, 255); }
+
+int every_choice_of_signs(int block, int pixel) { return (block >> pixel & 1) != 0 ? 255 : -255; }
+
 }  // namespace
 
 TEST_CASE("codes noise at every qp", "[correctness]") {
@@ -139,7 +164,14 @@ TEST_CASE("codes pictures of awkward sizes", "[correctness]") {
 TEST_CASE("codes the smallest residuals, and the largest", "[correctness]") {
   REQUIRE_THAT(answer_to(Noise{{32, 48}, 16, 0, 9}), is_right());
   REQUIRE_THAT(answer_to(Noise{{32, 48}, 16, 246, 255}), is_right());
+  REQUIRE_THAT(answer_to(Noise{{32, 48}, 16, 77, 77}), is_right());
   for (const int qp : {0, 28, 51}) REQUIRE_THAT(answer_to(Extremes{qp}), is_right());
+}
+
+TEST_CASE("codes the rare blocks that need every bit of an int", "[correctness][large]") {
+  INFO("A float is too coarse for the quantiser, and 16 bits are too few for the inverse.");
+  for (int qp = 0; qp < 6; ++qp) REQUIRE_THAT(answer_to(Family{256, qp, every_sum}), is_right());
+  REQUIRE_THAT(answer_to(Family{1024, 50, every_choice_of_signs}), is_right());
 }
 
 TEST_CASE("codes large pictures", "[correctness][large]") {

@@ -112,6 +112,13 @@ TEST_CASE("moves a bed of grains that stick together", "[correctness]") {
   REQUIRE_THAT(answer_to(Simulate{scene_of(bed, 300, 2), {8, 8, 8}}), is_right());
 }
 
+TEST_CASE("moves grains that nearly coincide, just touch, or lie deep in the ground",
+          "[correctness]") {
+  const std::vector<Grain> patch = unusual_patch();
+  const Scene scene = scene_of(heap, static_cast<int>(patch.size()), 1);
+  REQUIRE_THAT(answer_to(Simulate{scene, {8, 8, 8}, patch}), is_right());
+}
+
 TEST_CASE("agrees with the substep that NVIDIA Warp computed", "[correctness]") {
   REQUIRE_THAT(answer_to(SubstepOfWarp{}), is_right());
 }

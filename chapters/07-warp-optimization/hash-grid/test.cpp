@@ -89,6 +89,13 @@ TEST_CASE("finds them where a grain has dozens of contacts", "[correctness]") {
   REQUIRE_THAT(answer_to(Forces{{crowd, 256}, {8, 8, 8}}), is_right());
 }
 
+TEST_CASE("finds them where grains nearly coincide, just touch, or lie deep in the ground",
+          "[correctness]") {
+  const std::vector<Grain> patch = unusual_patch();
+  REQUIRE_THAT(answer_to(Forces{{heap, static_cast<int>(patch.size())}, {8, 8, 8}, patch}),
+               is_right());
+}
+
 TEST_CASE("agrees with the forces that NVIDIA Warp computed", "[correctness]") {
   REQUIRE_THAT(answer_to(ForcesOfWarp{}), is_right());
 }

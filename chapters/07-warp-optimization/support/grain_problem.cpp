@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "grain_law.hpp"
+
 namespace kernelcraft {
 
 const std::vector<WarpRecord>& warp_records() {
@@ -16,9 +18,22 @@ const std::vector<WarpRecord>& warp_records() {
 
 std::vector<Grain> warp_patch() { return made_from(warp_records(), &WarpRecord::before); }
 
+std::vector<Grain> unusual_patch() {
+  std::vector<Grain> patch{{{0, 1, -1}, {}}, {{0.0005F, 1, -1}, {}}, {{1, -0.3F, 0}, {}}};
+  // However an answer rounds a distance, one of these gaps is likely to come out as exactly 0.
+  float z = 0;
+  for (const float x :
+       {std::nextafter(kDiameter, 0.0F), kDiameter, std::nextafter(kDiameter, 1.0F)}) {
+    patch.insert(patch.end(), {{{0, 1, z}, {}}, {{x, 1, z}, {}}});
+    ++z;
+  }
+  return patch;
+}
+
 Fault cause_of_nan(float3 found) {
   if (!std::isnan(found.x) || Output<float>::is_poison(found.x)) return std::nullopt;
-  return "Does a grain meet itself, at a distance of 0? Or is scratch read before it is written?";
+  return "Does a grain meet itself, at a distance of 0? Do you divide by a speed of sliding that "
+         "is 0? Or is scratch read before it is written?";
 }
 
 GrainProblem::GrainProblem(const Scene& scene, int3 grid_size, std::vector<Grain> patch)

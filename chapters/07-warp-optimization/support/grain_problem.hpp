@@ -27,6 +27,10 @@ const std::vector<WarpRecord>& warp_records();
 // The grains of the records, in their order. A test's scene for them has one copy.
 std::vector<Grain> warp_patch();
 
+// What no drawn scene has: grains that nearly coincide, grains at rest that just touch, and one
+// deep in the ground. It is good for one substep.
+std::vector<Grain> unusual_patch();
+
 // What to tell an answer that computed `found`, if that is a NaN. Otherwise nothing.
 Fault cause_of_nan(float3 found);
 

@@ -41,11 +41,13 @@ struct Convolution : Problem {
   Output<float> out{*this, "out", {pixels, channels}};
 
   explicit Convolution(Size size, Values in_values = signed_reals(),
-                       Values weight_values = signed_reals())
+                       Values weight_values = signed_reals(),
+                       std::uint64_t steps_for_all_blocks = 0)
       : Problem(fmt::format("images = {}, height = {}, width = {}, in_channels = {}, out_channels "
                             "= {}, filter = {}, stride = {}",
                             size.images, size.height, size.width, size.in_channels,
-                            size.out_channels, size.filter, size.stride)),
+                            size.out_channels, size.filter, size.stride),
+                steps_for_all_blocks),
         layer(layer_of(size)),
         in(*this, "in", product(size.images, size.height, size.width) * size.in_channels,
            in_values),
@@ -91,8 +93,8 @@ struct ExactConvolution : Convolution {
     const int most = std::min(4095, (1 << 24) / (size.filter * size.filter * size.in_channels));
     return whole_numbers(-most, most);
   }
-  explicit ExactConvolution(Size size)
-      : Convolution(size, inputs_for(size), whole_numbers(-1, 1)) {}
+  explicit ExactConvolution(Size size, std::uint64_t steps_for_all_blocks = 0)
+      : Convolution(size, inputs_for(size), whole_numbers(-1, 1), steps_for_all_blocks) {}
 
   Fault verify() const override {
     return out.compare([&](auto pixel, auto k) { return element(pixel, k).value(); });
@@ -170,12 +172,10 @@ TEST_CASE("convolves several tiles of pixels and of channels", "[correctness]") 
 }
 
 TEST_CASE("convolves the largest layers", "[correctness][large]") {
-  // The simulator would spend its whole ration on one block of the longest sum.
-  const int under_widest_filter = is_simulated() ? 16 : 1024;
-  const std::vector<Size> sizes{{1, 4, 5, under_widest_filter, 8, 7, 1},
-                                {64, 4096, 4096, 1, 1, 3, 1},
-                                {1024, 32, 32, 1, 1024, 1, 1},
-                                {1, 1024, 1024, 1024, 4, 1, 2}};
+  // Nearly the longest sum. A power of two of channels would hide an inexact division by them.
+  REQUIRE_THAT(answer_to(ExactConvolution{{1, 4, 5, 1000, 8, 7, 1}, 60'000'000}), is_right());
+  const std::vector<Size> sizes{
+      {64, 4096, 4096, 1, 1, 3, 1}, {1024, 32, 32, 1, 1024, 1, 1}, {1, 1024, 1024, 1024, 4, 1, 2}};
   for (const Size size : sizes) REQUIRE_THAT(answer_to(ExactConvolution{size}), is_right());
 }
 

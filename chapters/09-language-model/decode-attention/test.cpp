@@ -101,6 +101,8 @@ TEST_CASE("stays exact for equal scores, and finite for extreme ones", "[correct
     REQUIRE_THAT(answer_to(Decode{{.lengths = {333}, .heads = 2, .capacity = 400}, scene}),
                  is_right());
   }
+  REQUIRE_THAT(answer_to(Decode{{.lengths = {7}, .head_dim = 128, .capacity = 7}, kLowestScores}),
+               is_right());
 }
 
 TEST_CASE("can be captured into a graph", "[correctness]") {
@@ -110,11 +112,15 @@ TEST_CASE("can be captured into a graph", "[correctness]") {
 TEST_CASE("counts every key of the longest cache", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Decode{{.lengths = {65536}, .capacity = 65536}, kEqualScores}),
                is_right());
+  // So many caches fill the GPU without being split.
+  Dimensions many{.lengths = std::vector<int>(32, 1), .heads = 8, .kv_heads = 8, .capacity = 65536};
+  many.lengths.back() = 65536;
+  REQUIRE_THAT(answer_to(Decode{many, kEqualScores}), is_right());
 }
 
 TEST_CASE("takes the most sequences, heads and elements", "[correctness][large]") {
   const std::vector<Dimensions> sizes{
-      {.lengths = std::vector<int>(32, 2), .heads = 2, .kv_heads = 2, .capacity = 3},
+      {.lengths = std::vector<int>(32, 2), .heads = 64, .kv_heads = 8, .capacity = 3},
       {.lengths = {3, 20}, .heads = 64, .kv_heads = 64, .head_dim = 128, .capacity = 65536}};
   for (const Dimensions& size : sizes) REQUIRE_THAT(answer_to(Decode{size}), is_right());
 }

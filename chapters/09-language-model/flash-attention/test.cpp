@@ -61,6 +61,8 @@ TEST_CASE("stays exact for equal scores, and finite for extreme ones", "[correct
     REQUIRE_THAT(answer_to(Prefill{{.tokens = 20, .past = 120, .capacity = 140}, scene}),
                  is_right());
   }
+  const Dimensions wide{.tokens = 5, .past = 2, .head_dim = 128, .capacity = 7};
+  REQUIRE_THAT(answer_to(Prefill{wide, kLowestScores}), is_right());
 }
 
 TEST_CASE("reaches the end of the longest cache", "[correctness][large]") {

@@ -92,9 +92,12 @@ TEST_CASE("takes more steps along k than a ring has stages", "[correctness]") {
   REQUIRE_THAT(answer_to(Layer{{23, 40, 424}}), is_right());
 }
 
-TEST_CASE("keeps the range of BF16, and survives gates of several hundred", "[correctness]") {
-  REQUIRE_THAT(answer_to(Layer{{9, 24, 40}, multiples_of(0x1p+20F), multiples_of(0x1p-27F)}),
-               is_right());
+TEST_CASE("keeps the range of BF16, and survives gates of hundreds and of millions",
+          "[correctness]") {
+  for (const float step : {0x1p-27F, 0x1p-14F}) {
+    REQUIRE_THAT(answer_to(Layer{{9, 24, 40}, multiples_of(0x1p+20F), multiples_of(step)}),
+                 is_right());
+  }
 }
 
 TEST_CASE("computes large layers", "[correctness][large]") {

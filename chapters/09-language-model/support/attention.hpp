@@ -31,6 +31,8 @@ inline constexpr Scene kUsualScores{"", {-127, 255, 0x1p-4F}, kUpToOne};
 inline constexpr Scene kEqualScores{", all scores 0", {0, 1, 1}, kUpToOne};
 inline constexpr Scene kHighScores{", all scores near 250", {0, 128, 0x1p-5F}, kNearSixteen};
 inline constexpr Scene kLowScores{", all scores near -250", {-127, 128, 0x1p-5F}, kNearSixteen};
+// With heads of width 128. A large negative number in place of -infinity is no mask here.
+inline constexpr Scene kLowestScores{", all scores near -900", {-175, 31, 0x1p-5F}, kNearSixteen};
 // Where the key that stands out has a value of 0, the result comes from weights that underflow.
 inline constexpr Scene kSteepScores{
     ", scores hundreds apart", {-127, 255, 4}, kUpToOne, {-1, 3, 1}};

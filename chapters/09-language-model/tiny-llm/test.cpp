@@ -31,8 +31,21 @@ struct Call {
 struct Options {
   int capacity = 64;
   int distinct_logits = 0;  // if not 0, the rows of the unembedding repeat after so many
+  void (*adjust)(WeightArray&) = [](WeightArray&) {};
   Lifetime lifetime = Lifetime::one_call;
 };
+
+// States are then mostly positive, and meet weights that are mostly negative.
+void lower_all_logits(WeightArray& array) {
+  if (array.pointer == &Model::embedding) array.middle = 4;
+  if (array.pointer == &Model::unembedding) array.middle = -0.1F;
+}
+
+// For a single step only. Between such scores of two keys, rounding could decide.
+void raise_scores_and_gates(WeightArray& array) {
+  if (array.pointer == &Model::qkv) array.spread *= 16;
+  if (array.pointer == &Model::gate) array.spread *= 128;
+}
 
 std::string describe(const Model& model, const std::vector<Call>& calls) {
   std::string text =
@@ -64,7 +77,8 @@ struct Conversation : Problem {
         capacity(options.capacity),
         prompts(*this, "prompts", {calls.size(), capacity}, whole_numbers(0, model.vocabulary - 1)),
         decoder(options.lifetime) {
-    for (const WeightArray& array : weight_arrays(model)) {
+    for (WeightArray array : weight_arrays(model)) {
+      options.adjust(array);
       std::vector<Bf16>& values = host_weights.emplace_back(
           random_weights(array, random_bits(random_number(), weights.size())));
       if (array.pointer == &Model::unembedding && options.distinct_logits != 0) {
@@ -171,7 +185,7 @@ TEST_CASE("continues a prompt with several layers and grouped heads", "[correctn
   REQUIRE_THAT(answer_to(Conversation{shaped(2, 4, 2, 128, 101), {{0, 3, 5}}}), is_right());
 }
 
-TEST_CASE("uses the model's own epsilon and theta, and logits below zero", "[correctness]") {
+TEST_CASE("uses the model's own epsilon and theta", "[correctness]") {
   Model model = shaped(1, 1, 1, 320, 3);
   model.norm_epsilon = 0.25F;
   model.rope_theta = 50;
@@ -179,6 +193,18 @@ TEST_CASE("uses the model's own epsilon and theta, and logits below zero", "[cor
   // Three logits could all be close by chance.
   model.vocabulary = 90;
   REQUIRE_THAT(answer_to(Conversation{model, {{0, 6, 7}}}), is_right());
+}
+
+TEST_CASE("chooses among logits that are all below zero", "[correctness]") {
+  REQUIRE_THAT(
+      answer_to(Conversation{shaped(1, 1, 1, 64, 50), {{0, 1, 2}}, {.adjust = lower_all_logits}}),
+      is_right());
+}
+
+TEST_CASE("stays finite for scores and gates in the hundreds", "[correctness]") {
+  REQUIRE_THAT(answer_to(Conversation{
+                   shaped(1, 4, 4, 64, 50), {{0, 1, 2}}, {.adjust = raise_scores_and_gates}}),
+               is_right());
 }
 
 TEST_CASE("goes on from where it stopped, or from an earlier token", "[correctness]") {

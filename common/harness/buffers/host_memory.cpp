@@ -26,10 +26,10 @@ struct TooMuchHostMemory : std::bad_alloc {
 
 thread_local HeapWatch* heap_watch = nullptr;
 
-void* noted(void* memory, std::set<const void*> HeapWatch::* record) {
+void* noted(void* memory) {
   // The record allocates too, so the watch rests meanwhile.
   if (HeapWatch* watch = std::exchange(heap_watch, nullptr)) {
-    (watch->*record).insert(memory);
+    watch->made.insert(memory);
     heap_watch = watch;
   }
   return memory;
@@ -51,12 +51,13 @@ void* operator new(std::size_t bytes) {
   if (bytes >= kernelcraft::kMostBytes && kernelcraft::is_limited) {
     throw kernelcraft::TooMuchHostMemory();
   }
-  if (void* memory = std::malloc(bytes == 0 ? 1 : bytes))
-    return kernelcraft::noted(memory, &kernelcraft::HeapWatch::made);
+  if (void* memory = std::malloc(bytes == 0 ? 1 : bytes)) return kernelcraft::noted(memory);
   throw std::bad_alloc();
 }
 
 void operator delete(void* memory) noexcept {
-  std::free(kernelcraft::noted(memory, &kernelcraft::HeapWatch::deleted));
+  kernelcraft::HeapWatch* watch = kernelcraft::heap_watch;
+  if (watch != nullptr && memory == watch->awaited) watch->is_deleted = true;
+  std::free(memory);
 }
 void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }

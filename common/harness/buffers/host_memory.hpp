@@ -13,7 +13,8 @@ class HostMemoryLimit {
   ~HostMemoryLimit();
 };
 
-// Notes what this thread gets from operator new, and gives to operator delete, while it lives.
+// While it lives, this notes what its thread gets from operator new, and whether that deletes
+// `awaited`.
 class HeapWatch {
  public:
   HeapWatch();
@@ -22,7 +23,8 @@ class HeapWatch {
   ~HeapWatch();
 
   std::set<const void*> made;
-  std::set<const void*> deleted;
+  const void* awaited = nullptr;
+  bool is_deleted = false;
 };
 
 }  // namespace kernelcraft

@@ -80,8 +80,10 @@ Mismatches::Pattern Mismatches::vector_pattern() const {
 }
 
 Mismatches::Pattern Mismatches::matrix_pattern() const {
-  const auto is_edge = [](std::size_t width, std::size_t extent) {
-    return width < kLargestTile && 2 * width < extent;
+  // A few wrong values can lie near an edge by chance.
+  const bool shows_a_place = count_ >= 4 || unwritten_ > 0;
+  const auto is_edge = [&](std::size_t width, std::size_t extent) {
+    return shows_a_place && width < kLargestTile && 2 * width < extent;
   };
   const std::string edge_cause =
       unwritten_ == 0
@@ -139,8 +141,9 @@ std::string Mismatches::likely_cause(const Pattern& pattern) const {
     return "no kernel was launched, or it stores nothing, or its result never reaches the output.";
   }
   if (first_symptom_ == Symptom::not_a_number) {
-    return "a read outside an input, or of a variable or memory that nothing has set, or 0 / 0. "
-           "Outputs start as garbage, not as zeros.";
+    return "a read outside an input, or of a variable or memory that nothing has set. Outputs "
+           "start as garbage, not as zeros. Arithmetic gives NaN for 0 / 0, and once a value such "
+           "as exp of a large number has overflowed.";
   }
   if (first_symptom_ == Symptom::added_to_poison && indices_.lowest > 0) {
     return "the answer adds to what the output held, and clears only the part before that element.";

@@ -55,8 +55,8 @@ class WithoutKernels : public Problem {
 
 constexpr const char* kOnlyTheSecondCall =
     "\nThe first call on these buffers was right, and this was the second, with new values and "
-    "another stream. Something is kept from call to call, or threads race, or only some values "
-    "show the fault.";
+    "another stream. Perhaps only some values show the fault. Otherwise something is kept from "
+    "call to call, or threads race.";
 
 Fault try_once(Problem& problem) {
   const Fault fault = call_answer(problem);

@@ -22,8 +22,9 @@ const void* new_object_of(const std::function<const void*()>& create) {
 
 bool is_deleted_by(const std::function<void()>& destroy, const void* object) {
   HeapWatch heap;
+  heap.awaited = object;
   destroy();
-  return heap.deleted.contains(object);
+  return heap.is_deleted;
 }
 
 }  // namespace
