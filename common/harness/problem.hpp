@@ -67,6 +67,9 @@ class Problem {
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.
   virtual std::uint64_t simulated_steps() const { return 8'000'000; }
+  // For a problem with small buffers and long loops: what is wrong with an answer whose block takes
+  // more than 100 million warp instructions. Empty if a right answer might.
+  virtual Fault fault_of_endless_block() const { return std::nullopt; }
   // Whether every stretch of the input adds the same to a running total, as when all elements are
   // kept. The simulator can then tell what left-out blocks would hand on to later ones.
   virtual bool grows_evenly() const { return false; }

@@ -54,6 +54,15 @@ struct Checksum : Problem {
       return sum;
     });
   }
+
+  // That is more than 350 instructions for each element.
+  Fault fault_of_endless_block() const override {
+    return fmt::format(
+        "a thread has {} elements, but its loop was still running after millions of "
+        "instructions.\nA counter of 32 bits wraps around before it reaches end - begin, so such a "
+        "loop never ends.",
+        (n + grid.size() - 1) / grid.size());
+  }
 };
 
 }  // namespace

@@ -100,7 +100,8 @@ TEST_CASE("counts long inputs", "[correctness][large]") {
 
 TEST_CASE("counts beyond 16 bits", "[correctness][large]") {
   INFO(
-      "All bytes are equal here. A counter of 8 bits wraps after 255, and one of 16 after 65,535.");
+      "All bytes are equal here. A counter of 8 bits wraps after 255, and one of 16 after 65,535. "
+      "A float rounds counts above 2^24.");
   REQUIRE_THAT(answer_to(EqualBytes{}), is_right());
 }
 

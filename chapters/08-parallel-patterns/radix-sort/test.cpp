@@ -22,6 +22,8 @@ constexpr Keys kTwoDigits{"keys from 0 to 999", whole_numbers(0, 999)};
 constexpr Keys kZeros{"zeros", whole_numbers(0, 0)};
 // These are what an answer is likely to pad its last tile with.
 constexpr Keys kHighest{"the four highest keys", whole_numbers(0xFFFFFFFC, 0xFFFFFFFF)};
+// In the second pass all but one key in 257 have the same digit, and the others come late.
+constexpr Keys kCrowded{"the 257 highest keys", whole_numbers(0xFFFFFEFF, 0xFFFFFFFF)};
 
 struct Sort : Problem {
   std::size_t n;
@@ -115,8 +117,9 @@ TEST_CASE("sorts long arrays", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Sort{80021, kHighest}), is_right());
   // There are more tiles of 2,048 keys than a block has threads, so a scan of their counts loops.
   REQUIRE_THAT(answer_to(WholeSort{2200013, kRandom}), is_right());
-  // The last tile's place takes more than 24 bits.
-  REQUIRE_THAT(answer_to(WholeSort{kBeyondFloat, kHighest}), is_right());
+  // The last tiles' places take more than 24 bits, even within one digit, and some are odd.
+  INFO("A float cannot hold this n, or the places of the last keys. It keeps only 24 bits.");
+  REQUIRE_THAT(answer_to(WholeSort{kBeyondFloat + (1 << 19), kCrowded}), is_right());
 }
 
 TEST_CASE("sorts the longest arrays", "[correctness][large]") {

@@ -1,6 +1,7 @@
 #include "harness/buffers/buffer.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -171,6 +172,7 @@ void Buffer::inspect(const Inspector& inspector) const {
 Fault Buffer::compare_rows(const RowComparer& compare) const {
   std::mutex mutex;
   Mismatches all(shape());
+  std::atomic<std::size_t> compared = 0;
   inspect([&](const std::byte* first, std::size_t begin, std::size_t end) {
     Mismatches wrong(shape());
     for (std::size_t row = begin / shape().pitch; row * shape().pitch < end; ++row) {
@@ -180,12 +182,13 @@ Fault Buffer::compare_rows(const RowComparer& compare) const {
       if (from >= to) continue;
       compare(first + (from - begin) * element_bytes(), row, from - row_start, to - row_start,
               wrong);
+      compared += to - from;
     }
     const std::scoped_lock lock(mutex);
     all.merge(wrong);
   });
   Fault fault = all.describe(name(), element_bytes(),
-                             memory() == Memory::pageable || memory() == Memory::pinned);
+                             memory() == Memory::pageable || memory() == Memory::pinned, compared);
   // So few elements have no pattern to guess from.
   if (fault && (missed_ || is_thinly_sampled_))
     fault->erase(std::min(fault->find(kLikelyCause), fault->size()));

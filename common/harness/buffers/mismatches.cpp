@@ -154,8 +154,8 @@ std::string Mismatches::likely_cause(const Pattern& pattern) const {
   return pattern.cause;
 }
 
-Fault Mismatches::describe(const std::string& buffer, std::size_t element_bytes,
-                           bool is_on_host) const {
+Fault Mismatches::describe(const std::string& buffer, std::size_t element_bytes, bool is_on_host,
+                           std::size_t compared) const {
   if (empty()) return std::nullopt;
   std::string text = fmt::format(
       "{} should be {}, but {}.", shape_.element_name(buffer, indices_.lowest), first_expected_,
@@ -163,7 +163,12 @@ Fault Mismatches::describe(const std::string& buffer, std::size_t element_bytes,
 
   Pattern pattern;
   const char* state = unwritten_ == count_ ? "never written" : "wrong";
-  if (count_ < shape_.elements()) {
+  if (count_ > 1 && count_ == compared && compared < shape_.elements()) {
+    text += fmt::format("\nAll {} elements that were compared are {}.", count_, state);
+    if (unwritten_ == count_)
+      pattern.cause =
+          "no kernel was launched, or it stores nothing, as when a size overflows to 0.";
+  } else if (count_ < shape_.elements()) {
     pattern = shape_.is_matrix ? matrix_pattern() : vector_pattern();
     text += fmt::format("\n{} of {} elements {} {}: {}.", count_, shape_.elements(),
                         count_ == 1 ? "is" : "are", state, pattern.place);

@@ -33,8 +33,10 @@ class Mismatches {
   void merge(const Mismatches& other);
   bool empty() const { return count_ == 0; }
 
-  // An output in host memory is filled by a copy, and not by threads.
-  Fault describe(const std::string& buffer, std::size_t element_bytes, bool is_on_host) const;
+  // An output in host memory is filled by a copy, and not by threads. Of a huge one, only some
+  // elements are compared.
+  Fault describe(const std::string& buffer, std::size_t element_bytes, bool is_on_host,
+                 std::size_t compared) const;
   const WrongCells& cells() const { return cells_; }
 
  private:

@@ -50,7 +50,8 @@ Sampling take_samples(Problem& problem) {
   };
 
   call({KERNELCRAFT_SIM_SAMPLE, "interleaved", steps});
-  all.has_long_blocks = latest.progress.awaits_last_block != 0 && can_overflow_int(problem);
+  const bool was_cut_short = latest.progress.awaits_last_block != 0;
+  all.has_long_blocks = was_cut_short && can_overflow_int(problem);
   all.has_too_few_blocks = latest.was_stopped && latest.progress.has_too_few_blocks != 0;
   all.has_idle_pass = latest.was_stopped && latest.progress.has_idle_pass != 0;
   const bool has_handshakes = latest.has_handshakes;
@@ -60,11 +61,16 @@ Sampling take_samples(Problem& problem) {
     all.has_long_blocks &= all.reach == KERNELCRAFT_SIM_FELL_SHORT;
   }
   if (!fault && latest.looks_short) call({KERNELCRAFT_SIM_SAMPLE, kUsualSchedule, 10 * steps});
-  if (!fault && all.has_long_blocks && gpu().multiprocessors >= kMultiprocessorsForLongBlocks) {
+  const auto finishes_last_blocks = [&] {
     call({KERNELCRAFT_SIM_LAST_BLOCKS, "forward", std::max(steps, kStepsOfLongCall / 10),
           kStepsOfLongCall});
-    all.has_long_blocks = latest.progress.awaits_last_block != 0;
-  }
+    return latest.progress.awaits_last_block == 0;
+  };
+  if (!fault && all.has_long_blocks && gpu().multiprocessors >= kMultiprocessorsForLongBlocks)
+    all.has_long_blocks = !finishes_last_blocks();
+  // A call that was cut short has had none of its values compared.
+  if (!fault && was_cut_short && !can_overflow_int(problem) && !finishes_last_blocks() && !fault)
+    all.fault = problem.fault_of_endless_block();
   if (!fault && !all.has_long_blocks && latest.looks_unread) {
     call({KERNELCRAFT_SIM_WIDE_SAMPLE, kUsualSchedule, kStepsOfLongCall});
     all.has_long_blocks = latest.progress.awaits_last_block != 0;

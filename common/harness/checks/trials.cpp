@@ -93,7 +93,8 @@ Fault try_against(const Adversary& adversary, Problem& problem) {
       "{}\nThe result depends on the order of the threads. With the same values it is right under "
       "the usual schedule, and wrong under '{}', in which {}. A GPU may run them in any order.\n"
       "Look for an update that is lost between a load and a store, for a value that is read "
-      "before it has been published, and for a missing __threadfence().",
+      "before it has been published, for a missing __threadfence(), and for a mistake in code "
+      "that only this order reaches, such as a long look-back.",
       split_lines(*fault).front(), adversary.schedule, adversary.meaning);
   // A GPU may never happen on that order, and takes the verdict on safety from here.
   if (!seen.sim_findings) seen.sim_findings = on_shape(problem, cause);
