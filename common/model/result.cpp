@@ -4,6 +4,15 @@
 
 namespace kernelcraft {
 
+void Result::set_check(Check check) {
+  const auto same = std::ranges::find(checks, check.name, &Check::name);
+  if (same == checks.end()) {
+    checks.push_back(std::move(check));
+  } else {
+    *same = std::move(check);
+  }
+}
+
 Status Result::status() const {
   if (first_failure() != nullptr) return Status::failed;
   const auto leaves_doubt = [](const Check& check) {

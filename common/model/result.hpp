@@ -39,6 +39,9 @@ struct Result {
   Observation observation{};                      // empty unless it was asked for
   std::optional<std::string> doubt_about_time{};  // where the runner's own clock disagrees
 
+  // Replaces the check of the same name, or adds it.
+  void set_check(Check check);
+
   // Passed means that no check failed and that correctness was really checked, or the one case.
   Status status() const;
 

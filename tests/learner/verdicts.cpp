@@ -115,6 +115,25 @@ TEST_CASE("the simulator settles a case that a GPU skipped, and its finding of a
   CHECK_FALSE(on_gpu.needs_review());
 }
 
+TEST_CASE("wrong values on the simulator fail an answer that a GPU found right") {
+  const auto joined_with = [](const std::string& failure, Status safety) {
+    Result on_gpu = result_of({{Kind::correctness, "adds", passed}});
+    add_simulated_checks(on_gpu, result_of({{Kind::correctness, "adds", failed, failure},
+                                            {Kind::safety, kSimulatedSafety, safety}}));
+    return on_gpu;
+  };
+  for (const Status safety : {skipped, passed}) {
+    const Result wrong = joined_with("out[3] should be 1.", safety);
+    REQUIRE(wrong.status() == failed);
+    CHECK(wrong.checks.size() == 2);
+    CHECK_THAT(wrong.first_failure()->message, says("out[3]") && says("only on the simulator"));
+  }
+  CHECK(joined_with("out[3] should be 1.", failed).first_failure()->name == kSimulatedSafety);
+
+  const Result slow = joined_with("With n = 7: did not finish within 60 s.", skipped);
+  CHECK((slow.status() == passed && slow.needs_review()));
+}
+
 TEST_CASE("beside a speed gate, a count is advice unless it is required") {
   const auto status_with = [](const std::string& name) {
     Result on_gpu = result_of(

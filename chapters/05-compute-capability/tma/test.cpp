@@ -66,6 +66,8 @@ struct SecondBlur : Blur {
       : Blur(48, 9, 16), earlier_width(cols), earlier_height(rows), earlier_pitch(row_bytes) {}
 
   void call(const Implementation& answer, cudaStream_t stream) override {
+    // An earlier problem may have had this address, and left a map of the right shape behind.
+    kBlur.in(answer)(in.data(), earlier_out.data(), 16, 1, 16, stream);
     kBlur.in(answer)(in.data(), earlier_out.data(), earlier_width, earlier_height, earlier_pitch,
                      stream);
     Blur::call(answer, stream);

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "judge/catalog/catalog.hpp"
 #include "judge/compile/ninja.hpp"
 #include "judge/run/estimate.hpp"
 #include "judge/run/gpu_probe.hpp"
+#include "judge/run/transcript.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -45,6 +47,23 @@ void settle_skipped_check(Result& on_gpu, const Check& simulated) {
     const bool is_open = own.status == Status::skipped && own.message != kEarlierFailure;
     if (is_open && own.kind == simulated.kind && own.name == simulated.name) own = simulated;
   }
+}
+
+// A GPU can hide a mistake that a smaller one would show, or that depends on where memory lies.
+// Running out of time on the simulator proves nothing.
+void add_hidden_mistake(Result& on_gpu, const Result& simulated) {
+  const auto mistake = std::ranges::find_if(simulated.checks, [](const Check& check) {
+    return check.status == Status::failed &&
+           (check.kind == Kind::correctness || check.kind == Kind::safety);
+  });
+  if (mistake == simulated.checks.end() || on_gpu.shows_a_mistake()) return;
+  if (contains(mistake->message, kDidNotFinish))
+    return on_gpu.set_check(unfinished(mistake->message));
+  Check check = *mistake;
+  check.message +=
+      "\nThis showed only on the simulator, which acts as a GPU with few SMs and has other "
+      "addresses. An answer must be right on any GPU.";
+  on_gpu.set_check(std::move(check));
 }
 
 Result judge_on_backends(const Course& course, const Exercise& exercise, const Answer& answer,
@@ -96,19 +115,15 @@ Result judge_on_backends(const Course& course, const Exercise& exercise, const A
 void add_simulated_checks(Result& on_gpu, const Result& simulated) {
   const bool was_gated = on_gpu.was_gated() || on_gpu.was_disturbed();
   const bool had_failed = on_gpu.first_failure() != nullptr;
-  const Check* sim_failure = simulated.first_failure();
   for (Check check : simulated.checks) {
     if (check.kind == Kind::build || check.kind == Kind::correctness) {
       settle_skipped_check(on_gpu, check);
     }
     if (check.kind != Kind::efficiency && !binds_on_a_gpu(check)) continue;
-    // Wrong values on the simulator alone, with no race to explain them, may be its own fault.
-    const bool is_unexplained = check.name == kSimulatedSafety && check.status == Status::skipped &&
-                                sim_failure != nullptr && on_gpu.first_failure() == nullptr;
-    if (is_unexplained && !check.needs_review) check = unfinished(sim_failure->message);
     if (was_gated) turn_to_advice(check);
     on_gpu.checks.push_back(std::move(check));
   }
+  add_hidden_mistake(on_gpu, simulated);
   std::ranges::stable_sort(on_gpu.checks, {}, &Check::kind);
   if (!had_failed && on_gpu.first_failure() != nullptr) {
     on_gpu.failed_call = simulated.failed_call;

@@ -14,7 +14,7 @@ Result judge_fully(const Course& course, const Exercise& exercise, const Answer&
 
 // Adds the simulator's safety and efficiency checks to a GPU's result. Efficiency is only advice
 // where a speed gate was applied. A build or correctness check that was skipped on the GPU takes
-// the simulator's verdict.
+// the simulator's verdict. So does a correctness or safety check that only the simulator fails.
 void add_simulated_checks(Result& on_gpu, const Result& simulated);
 
 }  // namespace kernelcraft

@@ -158,13 +158,8 @@ void finish_long_blocks(const Course& course, const Exercise& exercise, const An
     judging.only_case = unfinished.name;
     const Result again = judge(course, exercise, answer, judging);
     for (const Check& check : again.checks) {
-      if (check.name != judging.only_case && check.status != Status::failed) continue;
-      const auto same = std::ranges::find(result.checks, check.name, &Check::name);
-      if (same == result.checks.end()) {
-        result.checks.push_back(check);
-      } else {
-        *same = check;
-      }
+      if (check.name == judging.only_case || check.status == Status::failed)
+        result.set_check(check);
     }
     if (again.first_failure() == nullptr) continue;
     result.failed_call = again.failed_call;

@@ -107,9 +107,9 @@ std::optional<std::pair<FailedCall, std::size_t>> Transcript::call_behind(
 std::string Transcript::cause_of(const Exit& exit) const {
   if (exit.timed_out) {
     return fmt::format(
-        "did not finish within {} s, and was stopped.\nLook for a loop that never ends (an index "
+        "{} {} s, and was stopped.\nLook for a loop that never ends (an index "
         "that wraps around, a flag that is never set), or for all the work landing on one thread.",
-        call_limit_.count());
+        kDidNotFinish, call_limit_.count());
   }
   if (exit.signal != 0) return describe_crash(exit.signal);
   return fmt::format("ended the whole program (exit status {}) instead of returning.", exit.code);

@@ -10,6 +10,9 @@
 
 namespace kernelcraft {
 
+// In the message of a check that the time limit ended.
+inline constexpr const char* kDidNotFinish = "did not finish within";
+
 // Follows a test process's events, and accounts for every check that it planned, however it ends.
 class Transcript {
  public:
