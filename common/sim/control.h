@@ -82,7 +82,7 @@ typedef struct {
   /* If so, a block that waits for skipped tickets gets what they would have published, going by the
    * first ones. */
   int grows_evenly;
-  int follows_partial_results; /* For kernelcraft_sim_unread_results. */
+  int follows_partial_results; /* For kernelcraft_sim_unread_results, and has_short_pass. */
   /* It must not return. It is called, with the report so far, when the steps have run out, and
    * where the program would come to depend on blocks that were left out. */
   void (*stop)(const char* report);
@@ -114,6 +114,8 @@ typedef struct {
   int has_too_few_blocks;
   /* A kernel after the sample has loads from global memory, and made none. */
   int has_idle_pass;
+  /* One has read the partial results of many blocks, and none of those of the last blocks. */
+  int has_short_pass;
   kernelcraft_sim_reach reach;
 } kernelcraft_sim_progress;
 

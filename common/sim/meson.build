@@ -122,6 +122,7 @@ sim_hot_sources = files(
   'observers/race_checker.cpp',
   'observers/races.cpp',
   'observers/sample_log.cpp',
+  'observers/short_pass.cpp',
   'observers/slot_leaper.cpp',
   'observers/ticket_leaper.cpp',
   'observers/stream_checker.cpp',

@@ -81,6 +81,10 @@ TEST_CASE("nor does a sort whose number of tiles is too narrow for the longest a
              says("too few blocks to read all of the input"));
   CHECK_THAT(doubt_after("counts, unsigned tiles,", "counts, unsigned short tiles,"),
              says("one of your later kernels loads nothing at all"));
+  CHECK_THAT(doubt_after("const unsigned tile = first", "const short tile = first"),
+             says("never gets to those of the last ones"));
+  CHECK_THAT(doubt_after("row[tile]", "row[static_cast<short>(tile)]"),
+             says("never gets to those of the last ones"));
 }
 
 TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its grid reaches") {

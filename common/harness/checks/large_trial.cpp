@@ -31,6 +31,7 @@ struct Sampling {
   bool has_long_blocks = false;
   bool has_too_few_blocks = false;
   bool has_idle_pass = false;
+  bool has_short_pass = false;
   bool looks_unread = false;  // even to the widest sample
 };
 
@@ -45,6 +46,7 @@ Sampling take_samples(Problem& problem) {
     all.fault = made.fault;
     latest = made.signs;
     session().ran_in_part |= !latest.ran_whole;
+    all.has_short_pass |= latest.progress.has_short_pass != 0;
     all.reach = std::max(
         all.reach, latest.ran_whole ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : latest.progress.reach);
   };
@@ -97,8 +99,14 @@ void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
     why = fmt::format(
         "With {}, one of your later kernels loads nothing at all, and the simulator cannot follow "
         "what comes after it.\nLook for a count that has too few bits, and has wrapped around to "
-        "0. "
-        "If that kernel has nothing to do at this size, do not launch it.",
+        "0. If that kernel has nothing to do at this size, do not launch it.",
+        problem.shape());
+  } else if (sampling.has_short_pass) {
+    why = fmt::format(
+        "With {}, one of your later kernels goes through the partial results of many blocks, and "
+        "never gets to those of the last ones. The simulator runs a sample of the blocks, so it "
+        "cannot check the values.\nLook for an index that has too few bits, and for a loop that "
+        "ends too soon. If another kernel does take over there, check your answer on a GPU.",
         problem.shape());
   } else if (sampling.has_long_blocks) {
     why = fmt::format(

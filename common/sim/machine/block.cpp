@@ -35,6 +35,8 @@ Block::Block(Grid& grid, Cluster& cluster, u32 rank)
 
 Block::~Block() { grid.device.free_block_slots.push_back(slot); }
 
+bool Block::is_last_of_its_grid() const { return index == grid.launch.grid.volume() - 1; }
+
 void Block::start(Dim3 at) {
   Device& device = grid.device;
   position = at;

@@ -34,6 +34,7 @@ class Block {
   /// Runs until all threads have exited, or it is another block's turn. False if none could run.
   bool run();
   bool has_exited() const { return live_threads_ == 0; }
+  bool is_last_of_its_grid() const;
   /// Throws KernelAborted if threads wait for others of this block. Call it when none can run.
   void fail_if_stuck();
 

@@ -27,11 +27,6 @@ constexpr u64 kKeptShare = 64;
 constexpr std::size_t kPagesInUse = 2048;
 constexpr u64 kBytesInUse = 1 << 16;
 
-bool is_last_of_its_grid(const Block& block) {
-  const Dim3 grid = block.grid.launch.grid;
-  return grid.index_of(block.position) == grid.volume() - 1;
-}
-
 }  // namespace
 
 SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
@@ -76,7 +71,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   }
   if (highest > writes.end) {
     writes.end = highest;
-    writes.ends_with_last_block = is_last_of_its_grid(block);
+    writes.ends_with_last_block = block.is_last_of_its_grid();
   }
   if (access.flags & kAtomicUpdate) return;
   const bool tells_end = block.grid.is_sampled() && are_blocks_independent_ &&
@@ -152,7 +147,7 @@ void SampleLog::note_read(const Request& request) {
     reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
     reads.span.end = std::max(reads.span.end, request.offsets[lane] + bytes);
   }
-  if (reads.span.end > end_before) reads.ends_with_last_block = is_last_of_its_grid(block);
+  if (reads.span.end > end_before) reads.ends_with_last_block = block.is_last_of_its_grid();
   reads.bytes += std::popcount(request.lanes) * bytes;
   if (!reads.blocks.insert(block.serial).second) return;
   const bool is_of_sample =

@@ -54,7 +54,9 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms) {
     }
     if (terms->way == KERNELCRAFT_SIM_LAST_BLOCKS) observers.attach(runtime.open_barrier);
     if (terms->way == KERNELCRAFT_SIM_FEIGNED_ARRIVALS) observers.attach(runtime.last_arrival);
-    if (terms->follows_partial_results != 0) observers.attach(runtime.partial_results);
+    if (terms->follows_partial_results == 0) return;
+    observers.attach(runtime.partial_results);
+    observers.attach(runtime.short_pass);
   });
 }
 
@@ -66,6 +68,7 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
           .awaits_last_block = ration.awaits_last_block && ration.has_run_out,
           .has_too_few_blocks = runtime.grid_capacity.falls_short(ration),
           .has_idle_pass = runtime.idle_pass.was_seen(),
+          .has_short_pass = runtime.short_pass.was_seen(),
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach()};
 }
 

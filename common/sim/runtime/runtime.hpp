@@ -16,6 +16,7 @@
 #include "sim/observers/race_checker.hpp"
 #include "sim/observers/register_checker.hpp"
 #include "sim/observers/sample_log.hpp"
+#include "sim/observers/short_pass.hpp"
 #include "sim/observers/slot_leaper.hpp"
 #include "sim/observers/stream_checker.hpp"
 #include "sim/observers/ticket_leaper.hpp"
@@ -72,6 +73,7 @@ class Runtime {
   FarEnd far_end;
   GridCapacity grid_capacity;
   IdlePass idle_pass{device};
+  ShortPass short_pass{device};
   LastArrival last_arrival;
   OpenBarrier open_barrier;
   SlotLeaper slot_leaper;
