@@ -31,6 +31,29 @@ std::string why_undecided(const Result& result) {
   return check->message;
 }
 
+// Each block of `add` notes its first sum, and two more passes add up the notes. A sample cannot
+// get past `steer`, whose address depends on them.
+constexpr const char* kTreeOfSums = R"(
+  __device__ float notes[1 << 24], sums[1 << 16], total;
+  __global__ void add(const float* a, const float* b, float* out, size_t n) {
+    const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    float sum = 0;
+    if (i < n) out[i] = sum = a[i] + b[i];
+    if (threadIdx.x == 0) notes[blockIdx.x] = sum;
+  }
+  __global__ void gather(size_t count) {
+    const size_t first = size_t{blockIdx.x} * blockDim.x;
+    if (threadIdx.x != 0) return;
+    float sum = 0;
+    for (size_t i = first; i < min(first + blockDim.x, count); ++i) sum += notes[i];
+    sums[blockIdx.x] = sum;
+  }
+  __global__ void finish(size_t count) {
+    const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i < count) atomicAdd(&total, sums[i]);
+  }
+  __global__ void steer() { notes[__float_as_uint(sums[0]) % 256] = 0; })";
+
 }  // namespace
 
 TEST_CASE("a right answer that leaves gigabytes to one block gets no verdict") {
@@ -109,24 +132,35 @@ TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its 
 }
 
 TEST_CASE("what the spare blocks of a grid store need not be read") {
-  // Each block notes its first sum, and the second kernel reads the notes of those that had work.
-  const std::string kernels = R"(
-    __device__ float notes[1 << 24], total;
-    __global__ void add(const float* a, const float* b, float* out, size_t n) {
-      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-      float sum = 0;
-      if (i < n) out[i] = sum = a[i] + b[i];
-      if (threadIdx.x == 0) notes[blockIdx.x] = sum;
-    }
-    __global__ void gather(size_t count) {
-      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-      if (i < count) atomicAdd(&total, notes[i]);
-    })";
   const std::string launches = R"(
     const size_t blocks = n / 1024 + 1;
     add<<<2 * blocks, 1024, 0, stream>>>(a, b, out, n);
-    gather<<<blocks / 256 + 1, 256, 0, stream>>>(blocks);)";
-  CHECK(verdict_on(kernels, launches).status() == Status::passed);
+    gather<<<2 * blocks / 256, 256, 0, stream>>>(blocks);
+    finish<<<blocks / 65536 + 1, 256, 0, stream>>>(blocks / 256 + 1);)";
+  CHECK(verdict_on(kTreeOfSums, launches).status() == Status::passed);
+}
+
+TEST_CASE("the results of a middle pass must be read to their end too") {
+  const std::string launches = R"(
+    const size_t blocks = n / 1024 + 1;
+    add<<<blocks, 1024, 0, stream>>>(a, b, out, n);
+    gather<<<blocks / 256 + 1, 256, 0, stream>>>(blocks);
+    finish<<<1, 256, 0, stream>>>(blocks / 256 + 1);)";
+  const Result result = verdict_on(kTreeOfSums, launches);
+  REQUIRE(result.first_failure() != nullptr);
+  CHECK_THAT(result.first_failure()->message, says("only the first 1024 bytes are read"));
+}
+
+TEST_CASE("a capped middle pass gives no pass, even if the call cannot be followed to its end") {
+  const auto gathered_by = [](const std::string& blocks) {
+    return verdict_on(kTreeOfSums, R"(
+      const size_t blocks = n / 1024 + 1;
+      add<<<blocks, 1024, 0, stream>>>(a, b, out, n);
+      gather<<<)" + blocks + R"(, 256, 0, stream>>>(blocks);
+      steer<<<1, 1, 0, stream>>>();)");
+  };
+  CHECK(gathered_by("blocks / 256 + 1").status() == Status::passed);
+  CHECK_THAT(why_undecided(gathered_by("1024")), says("never gets to those of the last ones"));
 }
 
 }  // namespace kernelcraft

@@ -118,7 +118,10 @@ TEST_CASE("sorts long arrays", "[correctness][large]") {
   // There are more tiles of 2,048 keys than a block has threads, so a scan of their counts loops.
   REQUIRE_THAT(answer_to(WholeSort{2200013, kRandom}), is_right());
   // The last tiles' places take more than 24 bits, even within one digit, and some are odd.
-  INFO("A float cannot hold this n, or the places of the last keys. It keeps only 24 bits.");
+  INFO(
+      "The shorter arrays were sorted. This one has more tiles, so look for a scan that stops "
+      "short of them. Its length and its last places are also too large for a float, which keeps "
+      "only 24 bits.");
   REQUIRE_THAT(answer_to(WholeSort{kBeyondFloat + (1 << 19), kCrowded}), is_right());
 }
 

@@ -46,7 +46,7 @@ Sampling take_samples(Problem& problem) {
     all.fault = made.fault;
     latest = made.signs;
     session().ran_in_part |= !latest.ran_whole;
-    all.has_short_pass |= latest.progress.has_short_pass != 0;
+    all.has_short_pass |= latest.was_stopped && latest.progress.has_short_pass != 0;
     all.reach = std::max(
         all.reach, latest.ran_whole ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : latest.progress.reach);
   };
@@ -105,8 +105,9 @@ void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
     why = fmt::format(
         "With {}, one of your later kernels goes through the partial results of many blocks, and "
         "never gets to those of the last ones. The simulator runs a sample of the blocks, so it "
-        "cannot check the values.\nLook for an index that has too few bits, and for a loop that "
-        "ends too soon. If another kernel does take over there, check your answer on a GPU.",
+        "cannot check the values.\nLook for an index that has too few bits, a loop that ends too "
+        "soon, and a grid that is capped. If another kernel does take over there, check your "
+        "answer on a GPU.",
         problem.shape());
   } else if (sampling.has_long_blocks) {
     why = fmt::format(

@@ -35,13 +35,12 @@ Block::Block(Grid& grid, Cluster& cluster, u32 rank)
 
 Block::~Block() { grid.device.free_block_slots.push_back(slot); }
 
-bool Block::is_last_of_its_grid() const { return index == grid.launch.grid.volume() - 1; }
-
 void Block::start(Dim3 at) {
   Device& device = grid.device;
   position = at;
   index = grid.launch.grid.index_of(at);
   serial = device.timeline.add_block(grid.id, index, rank);
+  id = grid.task.serial << 32 | serial;
   std::memset(shared.data, kStaleByte, shared.size);
   std::memcpy(shared.state.data(), grid.initial_shared_state().data(), shared.size);
   watchdog = {};

@@ -34,7 +34,6 @@ class Block {
   /// Runs until all threads have exited, or it is another block's turn. False if none could run.
   bool run();
   bool has_exited() const { return live_threads_ == 0; }
-  bool is_last_of_its_grid() const;
   /// Throws KernelAborted if threads wait for others of this block. Call it when none can run.
   void fail_if_stuck();
 
@@ -52,8 +51,9 @@ class Block {
   const u32 thread_count;
   const u32 slot;  ///< Small, and unique among the blocks that exist. Observers keep state by it.
   Dim3 position;
-  u64 index = 0;  ///< In the grid.
-  u32 serial = 0;
+  u64 index = 0;            ///< In the grid.
+  u32 serial = 0;           ///< Unique among the grids that may run at the same time.
+  u64 id = 0;               ///< Unique in the whole run.
   u32 barriers_passed = 0;  ///< Of those that all threads share.
   Region shared;
   std::deque<Warp> warps;

@@ -29,8 +29,8 @@ void FarEnd::accessed(const Request& request, const Effect&) {
 }
 
 void FarEnd::follow(const Request& request, u64 offset) {
-  if (warp_ == nullptr || block_ != request.warp.block.serial) {
-    block_ = request.warp.block.serial;
+  if (warp_ == nullptr || block_ != request.warp.block.id) {
+    block_ = request.warp.block.id;
     warp_ = &request.warp;
     walks_.clear();
   }

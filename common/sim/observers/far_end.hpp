@@ -29,7 +29,7 @@ class FarEnd : public Observer {
 
   kernelcraft_sim_reach reach_ = KERNELCRAFT_SIM_NOTHING_HUGE;
   // One warp of the running block stands for all.
-  u32 block_ = 0;
+  u64 block_ = 0;
   const Warp* warp_ = nullptr;
   std::unordered_map<const Instruction*, Walk> walks_;
 };

@@ -24,7 +24,7 @@ void GridCapacity::accessed(const Request& request, const Effect&) {
   input.bytes = buffer->bytes;
   for (const int lane : Lanes{request.lanes})
     input.has_end_read |= request.offsets[lane] + bytes >= buffer->offset + buffer->bytes;
-  const u64 of_block = input.read_by_block[block.serial] += std::popcount(request.lanes) * bytes;
+  const u64 of_block = input.read_by_block[block.id] += std::popcount(request.lanes) * bytes;
   u64& capacity = input.capacity_by_task[block.grid.task.serial];
   capacity = std::max(capacity, of_block * block.grid.launch.grid.volume());
 }

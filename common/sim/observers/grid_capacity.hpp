@@ -23,8 +23,8 @@ class GridCapacity : public Observer {
   struct Input {
     u64 bytes = 0;
     bool has_end_read = false;
-    std::map<u32, u64> read_by_block;     ///< By serial number.
-    std::map<u64, u64> capacity_by_task;  ///< Likewise.
+    std::map<u64, u64> read_by_block;     ///< By id.
+    std::map<u64, u64> capacity_by_task;  ///< By serial number.
   };
 
   std::map<const Region*, Input> inputs_;

@@ -1,6 +1,7 @@
 #include "sim/observers/partial_results.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "ptx/text.hpp"
@@ -17,65 +18,101 @@ constexpr u64 kLeastBytes = 4096;
 
 }  // namespace
 
+void PartialResults::Span::add(const Request& request) {
+  const Grid& grid = request.warp.block.grid;
+  task = grid.task.serial;
+  kernel = grid.launch.kernel;
+  site = request.warp.current->site;
+  is_in_test_buffer |= request.region->buffer.has_value();
+  for (const int lane : Lanes{request.lanes}) {
+    begin = std::min(begin, request.addresses[lane]);
+    end = std::max(end, request.addresses[lane] + request.instruction.memory.bytes);
+  }
+}
+
+void PartialResults::block_started(Block& block) { latest_kernel_ = block.grid.launch.kernel; }
+
 void PartialResults::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global || !device_.ration) return;
-  const u32 block = request.warp.block.serial;
-  if (const std::optional<TestBuffer>& buffer = request.region->buffer) {
-    if (buffer->is_read_only) have_read_input_.insert(block);
+  const Ration& ration = *device_.ration;
+  const u64 block = request.warp.block.id;
+  if (request.region->buffer && request.region->buffer->is_read_only) {
+    working_blocks_.insert(block);
     return;
   }
   const u64 task = request.warp.block.grid.task.serial;
   const bool is_plain_store =
       (request.instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
-  if (device_.ration->follows_sample(task)) {
-    if (!is_plain_store && task_ == device_.ration->sampled_task) note_read(request);
-    return;
+  if (ration.follows_sample(task)) {
+    if (first_task_ != ration.sampled_task) return;
+    if (!is_plain_store) return note_read(request);
+    // A block that runs as if all the others had finished does not show how far they would store.
+    if (ration.has_feigned_arrivals || ration.has_opened_barrier) return;
+  } else if (std::exchange(first_task_, task) != task) {
+    arrays_.clear();
   }
-  if (std::exchange(task_, task) != task) arrays_.clear();
-  // The spare blocks of a grid that was rounded up store zeros, which nobody needs.
-  if (is_plain_store && have_read_input_.contains(block)) note_store(request);
-}
-
-void PartialResults::note_store(const Request& request) {
-  Array& array = arrays_[request.warp.current];
-  array.site = request.warp.current->site;
-  for (const int lane : Lanes{request.lanes}) {
-    array.begin = std::min(array.begin, request.addresses[lane]);
-    array.end = std::max(array.end, request.addresses[lane] + request.instruction.memory.bytes);
-  }
+  if (is_plain_store && working_blocks_.contains(block))
+    arrays_[{task, request.warp.current}].add(request);
 }
 
 void PartialResults::note_read(const Request& request) {
-  const u32 bytes = request.instruction.memory.bytes;
-  for (auto& [store, array] : arrays_) {
-    for (const int lane : Lanes{request.lanes}) {
-      const u64 address = request.addresses[lane];
-      if (address >= array.begin && address < array.end)
-        array.end_of_reads = std::max(array.end_of_reads, address + bytes);
-    }
+  const Block& block = request.warp.block;
+  reads_[{block.grid.task.serial, request.warp.current}].add(request);
+  if (working_blocks_.contains(block.id)) return;
+  Span read;
+  read.add(request);
+  if (std::ranges::any_of(arrays_ | std::views::values,
+                          [&](const Span& array) { return array.overlaps(read); }))
+    working_blocks_.insert(block.id);
+}
+
+// A load that goes on beyond the array has passed all of it, even if the sample has missed its end.
+u64 PartialResults::end_of_reads(const Span& array) const {
+  u64 end = 0;
+  for (const Span& read : reads_ | std::views::values) {
+    if (read.task >= array.task && read.overlaps(array)) end = std::max(end, read.end);
   }
+  return end;
+}
+
+// An array that nobody reads at all is only unnecessary.
+bool PartialResults::is_read_in_part(const Span& array) const {
+  const u64 end = end_of_reads(array);
+  return array.bytes() >= kLeastBytes && end > 0 && end + array.bytes() / kShareUnread <= array.end;
 }
 
 std::string PartialResults::describe_unread(const Ration& ration) const {
+  auto own_arrays = arrays_ | std::views::values |
+                    std::views::filter([](const Span& array) { return !array.is_in_test_buffer; });
   const bool is_any_read =
-      std::ranges::any_of(arrays_, [](const auto& each) { return each.second.end_of_reads > 0; });
-  for (const auto& [store, array] : arrays_) {
-    const u64 bytes = array.end - array.begin;
-    if (bytes < kLeastBytes) continue;
-    const std::string stored = text("The blocks store ", bytes, " bytes of partial results at ",
-                                    device_.report.describe(array.site), ", but ");
+      std::ranges::any_of(own_arrays, [&](const Span& array) { return end_of_reads(array) > 0; });
+  for (const Span& array : own_arrays) {
+    if (array.bytes() < kLeastBytes) continue;
+    const std::string stored =
+        text("The blocks store ", array.bytes(), " bytes of partial results at ",
+             device_.report.describe(array.site), ", but ");
     if (ration.has_feigned_arrivals && !is_any_read) {
       return stored +
              "even the block that finishes last does not read them.\nCheck that the number which "
              "it draws has enough bits for so many blocks.";
     }
-    // Otherwise, an array that nobody reads at all is only unnecessary.
-    if (array.end_of_reads == 0 || array.end_of_reads + bytes / kShareUnread > array.end) continue;
-    return text(stored, "only the first ", array.end_of_reads - array.begin,
+    if (!is_read_in_part(array)) continue;
+    return text(stored, "only the first ", end_of_reads(array) - array.begin,
                 " bytes are read.\nThe last pass must loop over however many there are, or further "
                 "passes must follow until one result is left.");
   }
   return "";
+}
+
+bool PartialResults::has_read_only_a_front() const {
+  return std::ranges::any_of(arrays_ | std::views::values, [&](const Span& array) {
+    const auto is_finished_pass = [&](const Span& read) {
+      return read.task > array.task && read.kernel != latest_kernel_ && read.overlaps(array) &&
+             read.bytes() >= kLeastBytes;
+    };
+    return is_read_in_part(array) &&
+           std::ranges::any_of(reads_ | std::views::values, is_finished_pass);
+  });
 }
 
 }  // namespace sim

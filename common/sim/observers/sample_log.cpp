@@ -27,6 +27,11 @@ constexpr u64 kKeptShare = 64;
 constexpr std::size_t kPagesInUse = 2048;
 constexpr u64 kBytesInUse = 1 << 16;
 
+bool is_last_of_its_grid(const Block& block) {
+  const Dim3 grid = block.grid.launch.grid;
+  return grid.index_of(block.position) == grid.volume() - 1;
+}
+
 }  // namespace
 
 SampleLog::Writes& SampleLog::note(const Region& region, const Task& task) {
@@ -62,8 +67,8 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   note_pages(request);
   if (!region.buffer) return;
   Writes& writes = note(region, block.grid.task);
-  if (access.flags & kAtomicUpdate) writes.updating_blocks.insert(block.serial);
-  if (block.grid.is_sampled()) writes.sampled_blocks.insert(block.serial);
+  if (access.flags & kAtomicUpdate) writes.updating_blocks.insert(block.id);
+  if (block.grid.is_sampled()) writes.sampled_blocks.insert(block.id);
   u64 highest = 0;
   for (const int lane : Lanes{request.lanes}) {
     writes.ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});
@@ -71,7 +76,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   }
   if (highest > writes.end) {
     writes.end = highest;
-    writes.ends_with_last_block = block.is_last_of_its_grid();
+    writes.ends_with_last_block = is_last_of_its_grid(block);
   }
   if (access.flags & kAtomicUpdate) return;
   const bool tells_end = block.grid.is_sampled() && are_blocks_independent_ &&
@@ -147,9 +152,9 @@ void SampleLog::note_read(const Request& request) {
     reads.span.begin = std::min(reads.span.begin, request.offsets[lane]);
     reads.span.end = std::max(reads.span.end, request.offsets[lane] + bytes);
   }
-  if (reads.span.end > end_before) reads.ends_with_last_block = block.is_last_of_its_grid();
+  if (reads.span.end > end_before) reads.ends_with_last_block = is_last_of_its_grid(block);
   reads.bytes += std::popcount(request.lanes) * bytes;
-  if (!reads.blocks.insert(block.serial).second) return;
+  if (!reads.blocks.insert(block.id).second) return;
   const bool is_of_sample =
       block.grid.is_sampled() || block.grid.admission().runs_clusters_singly();
   if (is_of_sample && !block.grid.launch.kernel->calls_runtime)

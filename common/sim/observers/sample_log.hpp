@@ -20,8 +20,8 @@ class SampleLog : public Observer {
     ByteRanges::Range forgotten{};  ///< Its values were given up, to save the host's memory.
     u64 first_task = 0;             ///< By serial number.
     bool has_several_tasks = false;
-    /// By serial number: those that were drawn at random, and all that used atomics.
-    std::unordered_set<u32> sampled_blocks, updating_blocks;
+    /// By id: those that were drawn at random, and all that used atomics.
+    std::unordered_set<u64> sampled_blocks, updating_blocks;
     u64 end = 0;  ///< Of the highest bytes that were written.
     /// The same, if only a sampled grid has stored here, and its last block furthest. No block that
     /// was left out would store beyond that, or the grid's first block would have done so too.
@@ -33,7 +33,7 @@ class SampleLog : public Observer {
     ByteRanges::Range span{~u64{0}, 0};  ///< From the lowest byte to the highest.
     bool ends_with_last_block = false;
     u64 bytes = 0;
-    std::unordered_set<u32> blocks;  ///< By serial number.
+    std::unordered_set<u64> blocks;  ///< By id.
     std::unordered_map<u64, u64> sampled_blocks_by_task;
     bool is_copied = false;
   };

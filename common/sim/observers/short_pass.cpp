@@ -21,9 +21,7 @@ constexpr u32 kMostResultsOfBlock = 256;
 
 }  // namespace
 
-void ShortPass::block_ended(Block& block) {
-  if (block.is_last_of_its_grid()) with_last_block_ended_.insert(block.grid.launch.kernel);
-}
+void ShortPass::block_started(Block& block) { latest_kernel_ = block.grid.launch.kernel; }
 
 void ShortPass::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global || !device_.ration) return;
@@ -33,8 +31,8 @@ void ShortPass::accessed(const Request& request, const Effect&) {
   if (device_.ration->follows_sample(block.grid.task.serial)) {
     if (!is_plain_store) note_read(request);
   } else if (request.region->buffer && request.region->buffer->is_read_only) {
-    have_read_input_.insert(block.serial);
-  } else if (is_plain_store && block.grid.is_sampled() && have_read_input_.contains(block.serial)) {
+    have_read_input_.insert(block.id);
+  } else if (is_plain_store && block.grid.is_sampled() && have_read_input_.contains(block.id)) {
     note_store(request);
   }
 }
@@ -44,7 +42,7 @@ void ShortPass::note_store(const Request& request) {
   const double place =
       static_cast<double>(block.index) / static_cast<double>(block.grid.launch.grid.volume());
   Store& store = stores_[request.warp.current];
-  u32& results = store.results_by_block[block.serial];
+  u32& results = store.results_by_block[block.id];
   if (results == 0 && place >= kLatePlace) ++store.late_blocks;
   if (results >= kMostResultsOfBlock) return;
   results += std::popcount(request.lanes);
@@ -62,7 +60,7 @@ void ShortPass::note_read(const Request& request) {
       if (found == sources_.end()) continue;
       const auto [store, place] = found->second;
       Pass& pass = passes_[{block.grid.launch.kernel, store}];
-      Walk& walk = pass.walks.try_emplace(block.serial, Walk{address, place}).first->second;
+      Walk& walk = pass.walks.try_emplace(block.id, Walk{address, place}).first->second;
       walk.goes_up |= address > walk.first_address && place > walk.first_place;
       pass.goes_far |= std::abs(place - walk.first_place) >= kLongWay;
       // An index that has turned negative reaches the end of the row before, and not of its own.
@@ -76,7 +74,7 @@ bool ShortPass::was_seen() const {
   return std::ranges::any_of(passes_, [&](const auto& each) {
     const auto [kernel, store] = each.first;
     const Pass& pass = each.second;
-    return with_last_block_ended_.contains(kernel) && pass.goes_far && !pass.gets_to_end &&
+    return kernel != latest_kernel_ && pass.goes_far && !pass.gets_to_end &&
            stores_.at(store).late_blocks >= kFewestLateBlocks;
   });
 }

@@ -2,7 +2,8 @@
 // and never gets to those of the last ones.
 //
 // That is what a scan of the tiles' counts does if its index is too narrow, or its loop too short.
-// The kernel after it reads them all the same, so nothing is left unread for PartialResults to see.
+// Where each block stores a column of a table, such a pass still gets to the last row, so
+// PartialResults does not see it.
 #pragma once
 
 #include <map>
@@ -17,10 +18,10 @@ class ShortPass : public Observer {
  public:
   explicit ShortPass(Device& device) : device_(device) {}
 
-  void block_ended(Block& block) override;
+  void block_started(Block& block) override;
   void accessed(const Request& request, const Effect& effect) override;
 
-  /// Among the kernels whose last block has finished.
+  /// Among the kernels other than the latest.
   bool was_seen() const;
 
  private:
@@ -30,7 +31,7 @@ class ShortPass : public Observer {
     double place;
   };
   struct Store {
-    std::unordered_map<u32, u32> results_by_block;  ///< By serial number.
+    std::unordered_map<u64, u32> results_by_block;  ///< By id.
     u32 late_blocks = 0;
   };
   /// Of one block, from the first result that it read.
@@ -41,7 +42,7 @@ class ShortPass : public Observer {
   };
   /// What one kernel has read of the results of one store.
   struct Pass {
-    std::unordered_map<u32, Walk> walks;  ///< By the block's serial number.
+    std::unordered_map<u64, Walk> walks;  ///< By the block's id.
     bool goes_far = false;
     bool gets_to_end = false;
   };
@@ -50,8 +51,8 @@ class ShortPass : public Observer {
   void note_read(const Request& request);
 
   Device& device_;
-  std::unordered_set<const Kernel*> with_last_block_ended_;
-  std::unordered_set<u32> have_read_input_;  ///< Blocks, by serial number.
+  const Kernel* latest_kernel_ = nullptr;
+  std::unordered_set<u64> have_read_input_;  ///< Blocks, by id.
   std::unordered_map<u64, Source> sources_;  ///< By address.
   std::unordered_map<const Instruction*, Store> stores_;
   std::map<std::pair<const Kernel*, const Instruction*>, Pass> passes_;

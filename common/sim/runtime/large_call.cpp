@@ -64,11 +64,15 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
   const Runtime& runtime = Runtime::instance();
   const Ration& ration = runtime.sample_log.ration();
   const bool cannot_go_further = runtime.ticket_leaper.looks_back() && !ration.grows_evenly;
+  // A pass that is made of several launches may only have been cut off by the limit.
+  const bool has_short_pass =
+      !ration.has_run_out &&
+      (runtime.short_pass.was_seen() || runtime.partial_results.has_read_only_a_front());
   return {.saw_tickets = runtime.ticket_leaper.has_seen_tickets(),
           .awaits_last_block = ration.awaits_last_block && ration.has_run_out,
           .has_too_few_blocks = runtime.grid_capacity.falls_short(ration),
           .has_idle_pass = runtime.idle_pass.was_seen(),
-          .has_short_pass = runtime.short_pass.was_seen(),
+          .has_short_pass = has_short_pass,
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach()};
 }
 
