@@ -315,7 +315,7 @@ void Request::inspect_state() {
   if (region->is_all_defined()) return;
   const u32 bytes = instruction.memory.bytes;
   const bool has_guards = space == Space::Shared || !region->guards.empty();
-  const bool is_store = (instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
+  const bool is_store = instruction.memory.only_writes();
   if ((is_store && !has_guards) || (pattern != Pattern::Scattered && is_all_defined(*this))) return;
   not_fully_defined = bytes >= 8   ? irregular_lanes<u64>(*this, bytes / 8)
                       : bytes == 4 ? irregular_lanes<u32>(*this, 1)

@@ -48,7 +48,7 @@ bool ExactWrites::reads_exact_values(const Request& request) const {
 void ExactWrites::accessed(const Request& request) {
   if (&request.warp.block != block_) return;
   const MemoryAccess& access = request.instruction.memory;
-  if ((access.flags & (kWrites | kAtomicUpdate)) == kWrites) {
+  if (access.only_writes()) {
     ByteRanges& ranges = of_block_[request.region];
     for (const int lane : Lanes{request.lanes})
       ranges.add({request.offsets[lane], request.offsets[lane] + access.bytes});

@@ -11,10 +11,6 @@
 namespace sim {
 namespace {
 
-bool reads(const MemoryAccess& access) {
-  return !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
-}
-
 bool has_global_loads(const Kernel& kernel) {
   return std::ranges::any_of(kernel.routines.front().code, [](const Instruction& instruction) {
     return instruction.opcode == "ld" && instruction.memory.space == Space::Global;
@@ -35,7 +31,7 @@ void IdlePass::accessed(const Request& request, const Effect&) {
   const auto found = passes_.find(request.warp.block.grid.task.serial);
   if (request.space != Space::Global || found == passes_.end()) return;
   found->second.has_a_purpose = true;
-  found->second.has_read |= reads(request.instruction.memory);
+  found->second.has_read |= !request.instruction.memory.only_writes();
 }
 
 bool IdlePass::was_seen() const {

@@ -41,8 +41,7 @@ void PartialResults::accessed(const Request& request, const Effect&) {
     return;
   }
   const u64 task = request.warp.block.grid.task.serial;
-  const bool is_plain_store =
-      (request.instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
+  const bool is_plain_store = request.instruction.memory.only_writes();
   if (ration.follows_sample(task)) {
     if (first_task_ != ration.sampled_task) return;
     if (!is_plain_store) return note_read(request);

@@ -55,7 +55,7 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const Block& block = request.warp.block;
   const MemoryAccess& access = request.instruction.memory;
   if (is_at_open_barrier(request)) return;
-  const bool reads = !(access.flags & kWrites) || (access.flags & kAtomicUpdate);
+  const bool reads = !access.only_writes();
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
   if (access.flags & kAtomicUpdate) check_update_follows_store(request);

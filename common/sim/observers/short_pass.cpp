@@ -26,8 +26,7 @@ void ShortPass::block_started(Block& block) { latest_kernel_ = block.grid.launch
 void ShortPass::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global || !device_.ration) return;
   const Block& block = request.warp.block;
-  const bool is_plain_store =
-      (request.instruction.memory.flags & (kWrites | kAtomicUpdate)) == kWrites;
+  const bool is_plain_store = request.instruction.memory.only_writes();
   if (device_.ration->follows_sample(block.grid.task.serial)) {
     if (!is_plain_store) note_read(request);
   } else if (request.region->buffer && request.region->buffer->is_read_only) {

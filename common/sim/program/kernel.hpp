@@ -64,6 +64,9 @@ enum class Rounding : u8 { Nearest, Zero, Down, Up, NearestAway };
 enum class Scope : u8 { Block, Cluster, Device, System };
 
 struct MemoryAccess {
+  /// Unlike an atomic update, it reads nothing.
+  bool only_writes() const { return (flags & (kWrites | kAtomicUpdate)) == kWrites; }
+
   Space space = Space::Generic;
   u8 bytes = 0;   ///< For one lane. Zero if the instruction does not access memory.
   u16 flags = 0;  ///< AccessFlag bits.
