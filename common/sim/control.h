@@ -83,6 +83,9 @@ typedef struct {
    * first ones. */
   int grows_evenly;
   int follows_partial_results; /* For kernelcraft_sim_unread_results, and has_short_pass. */
+  /* Where the program comes to depend on blocks that were left out, it goes on as if they had
+   * written zeros. Of such a call, only the progress means anything. */
+  int guesses;
   /* It must not return. It is called, with the report so far, when the steps have run out, and
    * where the program would come to depend on blocks that were left out. */
   void (*stop)(const char* report);
@@ -95,8 +98,8 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms);
 /* Beyond it, an offset in bytes that goes one stride too far may not fit in an int. */
 #define KERNELCRAFT_SIM_BYTES_SAFE_FOR_INT (UINT64_C(1) << 30)
 
-/* Whether the kernels have got to the last eighth of an input that is larger than that. Blocks that
- * wait for skipped tickets cannot, unless the problem grows evenly. */
+/* Whether the kernels have got to the last eighth of the inputs that are larger than that. Blocks
+ * that wait for skipped tickets cannot, unless the problem grows evenly. */
 typedef enum {
   KERNELCRAFT_SIM_NOTHING_HUGE,
   KERNELCRAFT_SIM_FELL_SHORT,
@@ -109,9 +112,10 @@ typedef struct {
   /* It has run out of steps or memory in a grid whose last block could run alone, and that block
    * has not finished. */
   int awaits_last_block;
-  /* Work has begun that depends on a sampled grid, whose blocks are too few to read all of an input
-   * that must be read whole. */
-  int has_too_few_blocks;
+  int has_too_long_transfer; /* It has run out of steps in a copy or fill, before any sample. */
+  int needs_missing_values;  /* A call that guesses would get further. */
+  /* A sampled kernel works through an input that must be read whole, and cannot get to its end. */
+  int has_short_sweep;
   /* A kernel after the sample has loads from global memory, and made none. */
   int has_idle_pass;
   /* One has read the partial results of many blocks, and none of those of the last blocks. */

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <catch2/generators/catch_generators.hpp>
+
 #include "base/text.hpp"
 #include "helpers.hpp"
 #include "judge/catalog/catalog.hpp"
@@ -11,17 +13,20 @@
 namespace kernelcraft {
 namespace {
 
+Result verdict_of_case(const std::string& id, const std::string& name, const std::string& source) {
+  const Course course = Course::in(kBuildDir);
+  const Exercise exercise = find_exercise(kSourceDir, id);
+  const TempDir folder;
+  write_file(folder.path() / "answer.cu", source);
+  const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
+  return judge_fully(course, exercise, answer, Backend::sim, {.only_case = name});
+}
+
 // `launches` is the body of vector_add.
 Result verdict_on(const std::string& kernels, const std::string& launches) {
-  const Course course = Course::in(kBuildDir);
-  const Exercise exercise = find_exercise(kSourceDir, "vector-add");
-  const TempDir folder;
-  write_file(folder.path() / "answer.cu", kernels + R"(
+  return verdict_of_case("vector-add", "adds the longest vectors", kernels + R"(
     void vector_add(const float* a, const float* b, float* out, size_t n, cudaStream_t stream) {
     )" + launches + "}");
-  const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
-  return judge_fully(course, exercise, answer, Backend::sim,
-                     {.only_case = "adds the longest vectors"});
 }
 
 std::string why_undecided(const Result& result) {
@@ -52,7 +57,37 @@ constexpr const char* kTreeOfSums = R"(
     const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (i < count) atomicAdd(&total, sums[i]);
   }
-  __global__ void steer() { notes[__float_as_uint(sums[0]) % 256] = 0; })";
+  __global__ void steer() { notes[__float_as_uint(sums[0]) % 256] = 0; }
+  __global__ void tally(size_t count) {
+    const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i < count) atomicAdd(&sums[__float_as_uint(notes[i]) % 256], 1);
+  })";
+
+// The second kernel learns from the first where in the inputs to read.
+constexpr const char* kTableOfWorlds = R"(
+  __global__ void find_starts(const int* world, int particles, int worlds, int* starts) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i > particles) return;
+    const int last = i < particles ? world[i] : worlds;
+    for (int w = i > 0 ? world[i - 1] + 1 : 0; w <= last; ++w) starts[w] = i;
+  }
+  __global__ void sum(const float* velocity, const float* mass, const int* starts, float* totals) {
+    const int w = blockIdx.x, field = threadIdx.x;
+    float sum = 0;
+    for (int i = starts[w]; i < starts[w + 1]; ++i) {
+      const float* v = velocity + size_t{3} * i;
+      sum += mass[i] * (field < 3 ? v[field] : (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2);
+    }
+    totals[4 * w + field] = sum;
+  }
+  void measure_worlds(const float3* velocity, const float* mass, const int* world, int particles,
+                      Totals* totals, int worlds, cudaStream_t stream) {
+    int* starts;
+    cudaMallocAsync(&starts, (worlds + 1) * sizeof(int), stream);
+    find_starts<<<particles / 256 + 1, 256, 0, stream>>>(world, particles, worlds, starts);
+    sum<<<worlds, 4, 0, stream>>>(&velocity->x, mass, starts, &totals->momentum.x);
+    cudaFreeAsync(starts, stream);
+  })";
 
 }  // namespace
 
@@ -89,19 +124,17 @@ TEST_CASE("nor does one whose blocks share out their work in a way that a sample
 }
 
 TEST_CASE("nor does a sort whose number of tiles is too narrow for the longest array") {
-  const Course course = Course::in(kBuildDir);
-  const Exercise exercise = find_exercise(kSourceDir, "radix-sort");
+  const std::string solution =
+      read_file(solutions_of(kSourceDir, find_exercise(kSourceDir, "radix-sort")).front());
   const auto doubt_after = [&](std::string_view right, std::string_view wrong) {
-    const TempDir folder;
-    write_file(folder.path() / "answer.cu",
-               replace_all(read_file(solutions_of(kSourceDir, exercise).front()), right, wrong));
-    const Answer answer = compile_answer(course, exercise, folder.path() / "answer.cu");
-    return why_undecided(judge_fully(course, exercise, answer, Backend::sim,
-                                     {.only_case = "sorts the longest arrays"}));
+    return why_undecided(verdict_of_case("radix-sort", "sorts the longest arrays",
+                                         replace_all(solution, right, wrong)));
   };
   CHECK_THAT(doubt_after("tiles = (n + kTile - 1) / kTile;",
                          "tiles = min(size_t{65535}, (n + kTile - 1) / kTile);"),
-             says("too few blocks to read all of the input"));
+             says("does not get to its end"));
+  CHECK_THAT(doubt_after("scatter_kernel<<<tiles", "scatter_kernel<<<min(tiles, 65535U)"),
+             says("does not get to its end"));
   CHECK_THAT(doubt_after("counts, unsigned tiles,", "counts, unsigned short tiles,"),
              says("one of your later kernels loads nothing at all"));
   CHECK_THAT(doubt_after("const unsigned tile = first", "const short tile = first"),
@@ -129,6 +162,34 @@ TEST_CASE("memory that a sampled kernel clears counts as cleared, as far as its 
   REQUIRE(capped.first_failure() != nullptr);
   CHECK_THAT(capped.first_failure()->message,
              says("The grid that clears this memory is too small"));
+}
+
+TEST_CASE("a fill of gigabytes does not keep the kernel after it from being checked") {
+  const auto indexed_by = [](std::string_view index) {
+    return verdict_on(replace_all(R"(
+      __global__ void add(const float* a, const float* b, float* out, size_t n) {
+        const size_t i = INDEX;
+        if (i < n && out[i] == 0) out[i] = a[i] + b[i];
+      })",
+                                  "INDEX", index),
+                      R"(
+      cudaMemsetAsync(out, 0, n * sizeof(float), stream);
+      add<<<n / 256 + 1, 256, 0, stream>>>(a, b, out, n);)");
+  };
+  CHECK(indexed_by("size_t{blockIdx.x} * 256 + threadIdx.x").status() == Status::passed);
+  CHECK(indexed_by("blockIdx.x * 1024 / 4 + threadIdx.x").status() == Status::failed);
+}
+
+TEST_CASE("an answer that begins by copying gigabytes gets no verdict") {
+  const std::string kernel = R"(
+    __global__ void add(const float* b, float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      if (i < n) out[i] += b[i];
+    })";
+  const std::string launches = R"(
+    cudaMemcpyAsync(out, a, n * sizeof(float), cudaMemcpyDeviceToDevice, stream);
+    add<<<n / 256 + 1, 256, 0, stream>>>(b, out, n);)";
+  CHECK_THAT(why_undecided(verdict_on(kernel, launches)), says("before its main work"));
 }
 
 TEST_CASE("what the spare blocks of a grid store need not be read") {
@@ -161,6 +222,31 @@ TEST_CASE("a capped middle pass gives no pass, even if the call cannot be follow
   };
   CHECK(gathered_by("blocks / 256 + 1").status() == Status::passed);
   CHECK_THAT(why_undecided(gathered_by("1024")), says("never gets to those of the last ones"));
+}
+
+TEST_CASE("nor does a capped last pass whose addresses come from the partial results") {
+  const std::string between = GENERATE("", R"(
+      void* counters;
+      cudaGetSymbolAddress(&counters, sums);
+      cudaMemsetAsync(counters, 0, 1024, stream);)");
+  const auto tallied_by = [&](const std::string& blocks) {
+    return verdict_on(kTreeOfSums, R"(
+      const size_t blocks = n / 1024 + 1;
+      add<<<blocks, 1024, 0, stream>>>(a, b, out, n);)" +
+                                       between + "tally<<<" + blocks +
+                                       ", 256, 0, stream>>>(blocks);");
+  };
+  CHECK(tallied_by("blocks / 256 + 1").status() == Status::passed);
+  CHECK_THAT(why_undecided(tallied_by("1024")), says("never gets to those of the last ones"));
+}
+
+TEST_CASE("a kernel that looks up where to read must still get to the end of every input") {
+  const auto with_offset = [](std::string_view offset) {
+    return verdict_of_case("shuffle-reduce", "sums the most worlds, and the most particles",
+                           replace_all(kTableOfWorlds, "size_t{3} * i", offset));
+  };
+  CHECK(with_offset("size_t{3} * i").status() == Status::passed);
+  CHECK_THAT(why_undecided(with_offset("3 * i")), says("Look for an index that wraps around"));
 }
 
 }  // namespace kernelcraft

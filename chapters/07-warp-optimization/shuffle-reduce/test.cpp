@@ -147,15 +147,20 @@ struct FarApart : Measure {
 };
 
 // At the contract's limits the particles are shared out evenly, and some worlds are worked out.
+// The last world has just the last particle. So an answer that first makes a table of where the
+// worlds start finds both ends of that one, even in a sample of its blocks.
 struct MeasureEvenly : Worlds {
   Computed<int> world{*this, "world", particles, [this](std::uint64_t, std::size_t i) {
-                        return static_cast<int>(((i + 1) * worlds - 1) / particles);
+                        return static_cast<int>(
+                            std::min(((i + 1) * (worlds - 1) - 1) / (particles - 1), worlds - 1));
                       }};
 
   explicit MeasureEvenly(Population size) : Worlds(size, kWhole) {}
 
   const int* world_of_each() const override { return world.data(); }
-  std::size_t start_of(std::size_t w) const override { return w * particles / worlds; }
+  std::size_t start_of(std::size_t w) const override {
+    return w == worlds ? particles : w * (particles - 1) / (worlds - 1);
+  }
   // Clearing the most totals counts as 8 million.
   std::uint64_t simulated_steps() const override { return 12'000'000; }
 

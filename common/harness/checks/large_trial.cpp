@@ -24,16 +24,35 @@ bool can_overflow_int(const Problem& problem) {
   });
 }
 
+bool has_input_to_read_whole(const Problem& problem) {
+  return std::ranges::any_of(problem.buffers(), &Buffer::counts_to_its_end);
+}
+
 // What the samples of a problem have shown between them.
 struct Sampling {
   Fault fault;
   kernelcraft_sim_reach reach = KERNELCRAFT_SIM_NOTHING_HUGE;
   bool has_long_blocks = false;
-  bool has_too_few_blocks = false;
+  bool has_short_sweep = false;
+  bool has_too_long_transfer = false;
   bool has_idle_pass = false;
   bool has_short_pass = false;
   bool looks_unread = false;  // even to the widest sample
 };
+
+// Repeats a call that was stopped, to see how far its later kernels read. In the schedule "forward"
+// their last blocks come first, before a guess can send another block into an endless loop.
+void go_on_by_guesses(Problem& problem, CallTerms terms, Sampling& all) {
+  terms.guesses = true;
+  terms.schedule = "forward";
+  const RationedCall made = call_with_ration(problem, terms);
+  const kernelcraft_sim_progress& progress = made.signs.progress;
+  all.fault = made.fault;
+  all.reach = std::max(all.reach, progress.reach);
+  all.has_short_sweep = progress.has_short_sweep != 0;
+  all.has_idle_pass |= progress.has_idle_pass != 0;
+  all.has_short_pass |= progress.has_short_pass != 0;
+}
 
 // Makes one call, and more of other kinds where that one leaves a doubt.
 Sampling take_samples(Problem& problem) {
@@ -41,11 +60,14 @@ Sampling take_samples(Problem& problem) {
   Sampling all;
   const Fault& fault = all.fault;
   CallSigns latest{};
+  std::optional<CallTerms> lacking_values;  // of the latest call that was stopped for want of them
   const auto call = [&](const CallTerms& terms) {
     const RationedCall made = call_with_ration(problem, terms);
     all.fault = made.fault;
     latest = made.signs;
     session().ran_in_part |= !latest.ran_whole;
+    if (latest.progress.needs_missing_values != 0 && terms.way != KERNELCRAFT_SIM_LEAPING_TICKETS)
+      lacking_values = terms;
     all.has_short_pass |= latest.was_stopped && latest.progress.has_short_pass != 0;
     all.reach = std::max(
         all.reach, latest.ran_whole ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : latest.progress.reach);
@@ -54,8 +76,9 @@ Sampling take_samples(Problem& problem) {
   call({KERNELCRAFT_SIM_SAMPLE, "interleaved", steps});
   const bool was_cut_short = latest.progress.awaits_last_block != 0;
   all.has_long_blocks = was_cut_short && can_overflow_int(problem);
-  all.has_too_few_blocks = latest.was_stopped && latest.progress.has_too_few_blocks != 0;
+  all.has_short_sweep = latest.was_stopped && latest.progress.has_short_sweep != 0;
   all.has_idle_pass = latest.was_stopped && latest.progress.has_idle_pass != 0;
+  all.has_too_long_transfer = latest.progress.has_too_long_transfer != 0;
   const bool has_handshakes = latest.has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
   if (!fault && latest.progress.saw_tickets != 0 && !latest.ran_whole) {
@@ -78,6 +101,8 @@ Sampling take_samples(Problem& problem) {
     all.has_long_blocks = latest.progress.awaits_last_block != 0;
     all.looks_unread = latest.looks_unread;
   }
+  if (!fault && lacking_values && has_input_to_read_whole(problem))
+    go_on_by_guesses(problem, *lacking_values, all);
   // Only a grid that does not fit on the GPU shows a block that waits for one yet to start.
   // The same call serves to let a block finish last, since only kernels that fence do that.
   if (!fault && has_handshakes)
@@ -89,11 +114,22 @@ Sampling take_samples(Problem& problem) {
 // A problem whose end was not checked gives no pass.
 void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
   std::optional<std::string>& why = session().why_unfinished;
-  if (sampling.has_too_few_blocks) {
+  if (sampling.has_too_long_transfer) {
     why = fmt::format(
-        "With {}, your first grids have too few blocks to read all of the input, and the simulator "
-        "cannot follow what comes after them.\nIf you cap the number of blocks, let them loop. If "
-        "later launches do read the rest, check your answer on a GPU.",
+        "With {}, your answer copies or clears hundreds of megabytes before its main work. That is "
+        "more than the simulator can do, so it did not get to that work.\nLet your kernels read "
+        "the "
+        "input where it lies, and clear only the buffers that you are given, each with one call. "
+        "Or "
+        "check your answer on a GPU.",
+        problem.shape());
+  } else if (sampling.has_short_sweep) {
+    why = fmt::format(
+        "With {}, one of your kernels works its way through the input, and does not get to its "
+        "end. "
+        "The simulator runs a sample of the blocks, so it cannot check the values.\nIf you cap the "
+        "number of blocks, let them loop, and look for an index that has too few bits. If later "
+        "launches do read the rest, check your answer on a GPU.",
         problem.shape());
   } else if (sampling.has_idle_pass) {
     why = fmt::format(
@@ -121,7 +157,7 @@ void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
         "none, launch more blocks, or check your answer on a GPU.",
         kBlockIsTooLong, problem.shape());
   } else if (sampling.reach == KERNELCRAFT_SIM_FELL_SHORT && !why &&
-             std::ranges::any_of(problem.buffers(), &Buffer::counts_to_its_end)) {
+             has_input_to_read_whole(problem)) {
     why = fmt::format(
         "With {}, the simulator runs a sample of the blocks, and none of them got near the end of "
         "the input. So that end was not checked.\nLook for an index that wraps around, a grid that "

@@ -119,12 +119,13 @@ Fault judge_sample(const Problem& problem) {
                 .steps_for_last_blocks = terms.steps_for_last_blocks,
                 .grows_evenly = problem.grows_evenly() ? 1 : 0,
                 .follows_partial_results = makes_sums ? 1 : 0,
+                .guesses = terms.guesses ? 1 : 0,
                 .stop = stop_early});
     Fault fault = call_renewed(problem);
     testimony->signs.has_handshakes =
         session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
-    if (!fault) {
+    if (!fault && !terms.guesses) {
       fault = terms.way == KERNELCRAFT_SIM_ALL_BLOCKS ? judge_all_blocks(problem)
                                                       : judge_sample(problem);
     }

@@ -12,6 +12,7 @@ struct CallTerms {
   const char* schedule;
   std::uint64_t steps;
   std::uint64_t steps_for_last_blocks = 0;
+  bool guesses = false;
 };
 
 // What suggests that another call would show more.

@@ -126,7 +126,7 @@ void Grid::retire(Resident& resident) {
   residents_.pop_back();
   if (admission_.note_finished(is_last)) {
     std::erase_if(residents_, [&](const Resident& other) {
-      return !other.cluster && other.number != 0 && other.number != clusters.volume() - 1;
+      return !other.cluster && !admission_.keeps(other.number);
     });
   }
   admit_clusters();

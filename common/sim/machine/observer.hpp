@@ -81,6 +81,8 @@ class Observer {
   /// Before an instruction. Of the lanes on its `path`, `lanes` are those that its guard lets by.
   virtual void executing(Warp&, const Instruction&, LaneMask /*path*/, LaneMask /*lanes*/) {}
 
+  /// Before a part of a request reads global memory that nobody has written. It may be filled now.
+  virtual void reading_unwritten(const Request&) {}
   /// One part of a request, whose addresses are known to be valid.
   virtual void accessed(const Request&, const Effect&) {}
   virtual void transferring(const Transfer&) {}

@@ -43,6 +43,11 @@ void Ration::run_out() {
   give_up();
 }
 
+void Ration::need_missing_values() {
+  needs_missing_values = true;
+  if (!guesses) give_up();
+}
+
 Admission::Admission(Grid& grid, u64 clusters)
     : grid_(grid),
       clusters_(clusters),
@@ -105,18 +110,29 @@ bool Admission::note_finished(bool is_last) {
   return true;
 }
 
-/// The last cluster, which has the highest indices, and one at random from each equal stretch.
+bool Admission::keeps(u64 number) const {
+  return number == 0 || number == clusters_ - 1 ||
+         (stride_of_kept_ > 0 && number % stride_of_kept_ == 0);
+}
+
+/// The last cluster, which has the highest indices, and one at random from each equal stretch. If
+/// clusters are short, the last but one runs too: the last may be a spare one that does no work.
 void Admission::draw_sample(u64 steps_of_cluster) {
   const u64 rest = clusters_ - next_;
   const u64 steps = grid_.device.ration->steps_of_sample;
-  if (rest == 0 || (favours_last_ && steps_of_cluster > steps)) return;
-  const u64 count = std::min({kMostInSample, rest - 1, steps / steps_of_cluster});
+  const u64 affordable = steps / steps_of_cluster;
+  // A later grid may be so small that much of it has been taken. Its sample must be spread too.
+  if (grid_.device.ration->sampled_grids > 0 && affordable > 0)
+    stride_of_kept_ = clusters_ / std::min(kMostInSample, affordable) + 1;
+  if (rest == 0 || (favours_last_ && affordable == 0)) return;
+  const u64 at_end = std::min<u64>(rest, affordable >= kClustersForEstimate ? 2 : 1);
+  const u64 count = std::min({kMostInSample, rest - at_end, affordable});
   for (u64 index = 0; index < count; ++index) {
-    const u64 stretch = (rest - 1) / count;
+    const u64 stretch = (rest - at_end) / count;
     const u128 fraction = grid_.device.random.below(~u32{0});
     sample_.push_back(next_ + index * stretch + static_cast<u64>(fraction * stretch >> 32));
   }
-  sample_.push_back(clusters_ - 1);
+  for (u64 number = clusters_ - at_end; number < clusters_; ++number) sample_.push_back(number);
 }
 
 }  // namespace sim

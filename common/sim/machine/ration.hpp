@@ -17,10 +17,14 @@ namespace sim {
 class Grid;
 
 struct Ration {
+  static constexpr u64 kBytesOfStep = 32;  ///< What a copy or fill costs, beside an instruction.
+
   /// Ends the process. The findings so far hold, and the rest cannot be known.
   [[noreturn]] void give_up() const;
   /// The same, for want of steps or of the host's memory.
   [[noreturn]] void run_out();
+  /// What the run does next depends on blocks that were left out. It ends, unless it `guesses`.
+  void need_missing_values();
   /// Whether this task may now read what a left-out block had to write.
   bool follows_sample(u64 task) const {
     return has_opened_barrier || has_feigned_arrivals ||
@@ -35,6 +39,7 @@ struct Ration {
   bool leaps = false;
   /// The test vouches that what the first tickets publish shows what all the others would.
   bool grows_evenly = false;
+  bool guesses = false;  ///< See Guesser.
   /// If set, a grid starts with its last block, which runs alone, and these further steps are for
   /// such blocks. A loop that strides over the whole problem then gets to its end.
   std::optional<u64> steps_for_last_blocks{};
@@ -47,8 +52,10 @@ struct Ration {
   /// Blocks have drawn slots as if others had been left out. See SlotLeaper.
   bool has_skipped_slots = false;
   bool has_run_out = false;
+  bool has_too_long_transfer = false;  ///< The steps ran out in a copy or fill.
   /// A later grid has read what a left-out block may have had to write, so values mean nothing.
   bool has_wrong_values = false;
+  bool needs_missing_values = false;
   u32 sampled_grids = 0;
   u64 sampled_task = 0;          ///< The serial number of the first of them.
   bool sample_is_final = false;  ///< No other block of that grid could change what one has stored.
@@ -75,8 +82,9 @@ class Admission {
   u64 leave_out(u64 wanted);
 
   /// Call when a cluster has finished. True at the moment when the rest becomes a sample. Clusters
-  /// that were taken and have not started should then be dropped, but for the first and the last.
+  /// that were taken and have not started should then be dropped, unless it keeps() them.
   bool note_finished(bool is_last);
+  bool keeps(u64 number) const;
 
  private:
   void draw_sample(u64 steps_of_cluster);
@@ -91,6 +99,7 @@ class Admission {
   u64 next_ = 0;
   u64 finished_ = 0;
   bool is_sampling_ = false;
+  u64 stride_of_kept_ = 0;   ///< 0 if only the first and the last are kept.
   std::vector<u64> sample_;  ///< Taken from the back.
 };
 

@@ -135,6 +135,10 @@ bool Request::next() {
   const bool may_undefine = warp.holds_undefined || agent != kNoAgent;
   if (may_undefine && (instruction.memory.flags & kWrites)) region->note_undefined();
   inspect_state();
+  if (not_fully_defined != 0 && space == Space::Global && !instruction.memory.only_writes()) {
+    warp.device.observers.tell(&Observer::reading_unwritten, *this);
+    inspect_state();
+  }
   must_be_silent_ = 0;
   if (space == Space::Global && warp.device.worker)
     must_be_silent_ = warp.device.worker->claim(*this);

@@ -98,7 +98,8 @@ void Warp::resume(const Instruction* at, Frame* in, LaneMask lanes, bool yielded
 
 void Warp::run() {
   for (Path& path : ready_) path.yielded = false;
-  takes_turns_ = block.grid.admission().runs_clusters_singly();
+  takes_turns_ =
+      block.grid.admission().runs_clusters_singly() || (device.ration && device.ration->guesses);
   for (interrupted_ = false; !ready_.empty() && !interrupted_;) {
     const auto next = std::ranges::min_element(ready_, runs_before);
     if (next->yielded) return;

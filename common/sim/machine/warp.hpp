@@ -132,6 +132,7 @@ class Warp {
   std::vector<Frame*> spare_frames_;
   Polling polling_;
   /// In a very long block, warps that stay close together store to the same pages of memory.
+  /// And a warp whose loop a guess has made endless must not hold up the others.
   bool takes_turns_ = false;
   u32 loops_ = 0;
   bool has_begun_ = false, interrupted_ = false;

@@ -70,13 +70,24 @@ void Region::copy_from(u64 offset, const Region& source, u64 source_offset, u64 
 void Region::materialize(u64 offset, u64 bytes) {
   if (!buffer || !buffer->compute || !buffer->holds(offset, bytes)) return;
   const u8* const states = state.data();
-  for (const u64 end = offset + bytes; offset < end;) {
+  const auto [lowest, highest] = buffer->filled_on_demand.value_or(std::pair(u64{0}, size));
+  const u64 end = std::min(offset + bytes, highest);
+  for (offset = std::max(offset, lowest); offset < end;) {
     const u64 first = std::find(states + offset, states + end, 0) - states;
     offset = std::find(states + first, states + end, kDefined) - states;
     if (first == offset) continue;
     buffer->compute(first - buffer->offset, offset - first, data + first);
     set_defined(first, offset - first, true);
   }
+}
+
+void Region::fill_on_demand(u64 offset, u64 bytes, u32 element, u32 element_bytes) {
+  forget(offset, bytes);
+  buffer->filled_on_demand = {offset, offset + bytes};
+  buffer->compute = [=](u64 first, u64 count, u8* into) {
+    for (u64 index = 0; index < count; ++index)
+      into[index] = static_cast<u8>(element >> (first + index) % element_bytes * 8);
+  };
 }
 
 void Region::forget(u64 offset, u64 bytes) {

@@ -34,6 +34,8 @@ struct TestBuffer {
   u64 slots = 0;  ///< Of a list, that this counter hands out in the whole call.
   /// If set, the content is not stored. This computes any part of it, by offset in the buffer.
   std::function<void(u64 offset, u64 bytes, u8* into)> compute{};
+  /// If set, `compute` stands for a fill between these offsets in the region. No observer saw it.
+  std::optional<std::pair<u64, u64>> filled_on_demand{};
 };
 
 /// A run of simulated memory with its bookkeeping: an allocation, a variable, a block's shared
@@ -81,6 +83,8 @@ struct Region {
   void copy_from(u64 offset, const Region& source, u64 source_offset, u64 bytes);
   /// Stores a part of a buffer that is otherwise computed, for those who read `data` themselves.
   void materialize(u64 offset, u64 bytes);
+  /// Fills a stretch of `buffer` with copies of an element, each part when it is first used.
+  void fill_on_demand(u64 offset, u64 bytes, u32 element, u32 element_bytes);
   /// Makes the bytes undefined, and gives the host its memory back.
   void forget(u64 offset, u64 bytes);
   std::string describe() const;

@@ -15,16 +15,30 @@ constexpr u64 kShareOfEnd = 8;
 constexpr u64 kLeastWrap = u64{1} << 32;
 constexpr std::size_t kMostSteps = 16;
 
+bool is_huge(const Region& region) {
+  return region.buffer && region.buffer->bytes > KERNELCRAFT_SIM_BYTES_SAFE_FOR_INT;
+}
+
 }  // namespace
 
+kernelcraft_sim_reach FarEnd::reach() const {
+  bool has_missed_one = false;
+  device_.memory.for_each([&](const Region& region) {
+    has_missed_one |=
+        is_huge(region) && region.buffer->must_be_read_whole && !reached_.contains(&region);
+  });
+  if (has_missed_one) return KERNELCRAFT_SIM_FELL_SHORT;
+  if (!reached_.empty()) return KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN;
+  return has_read_huge_input_ ? KERNELCRAFT_SIM_FELL_SHORT : KERNELCRAFT_SIM_NOTHING_HUGE;
+}
+
 void FarEnd::accessed(const Request& request, const Effect&) {
-  if (request.space != Space::Global || !request.warp.device.ration) return;
+  if (request.space != Space::Global || !device_.ration || !is_huge(*request.region)) return;
   const std::optional<TestBuffer>& buffer = request.region->buffer;
-  if (!buffer || buffer->bytes <= KERNELCRAFT_SIM_BYTES_SAFE_FOR_INT) return;
   const u64 offset = request.offsets[first_lane(request.lanes)] - buffer->offset;
   const bool is_at_end = offset >= buffer->bytes - buffer->bytes / kShareOfEnd;
-  const auto reach = is_at_end ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : KERNELCRAFT_SIM_FELL_SHORT;
-  if (buffer->is_read_only) reach_ = std::max(reach_, reach);
+  has_read_huge_input_ |= buffer->is_read_only;
+  if (buffer->is_read_only && is_at_end) reached_.insert(request.region);
   if (buffer->bytes > kLeastWrap) follow(request, offset);
 }
 

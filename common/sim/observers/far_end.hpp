@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "sim/control.h"
 #include "sim/machine/observer.hpp"
@@ -10,9 +11,11 @@ namespace sim {
 
 class FarEnd : public Observer {
  public:
+  explicit FarEnd(Device& device) : device_(device) {}
+
   /// Only inputs count: a right answer may leave the end of an output or of its scratch memory
-  /// alone.
-  kernelcraft_sim_reach reach() const { return reach_; }
+  /// alone. Each of those that must be read whole has to be reached, or any other if there is none.
+  kernelcraft_sim_reach reach() const;
 
   /// Stops a kernel in which the offset of a loop wraps around.
   void accessed(const Request& request, const Effect& effect) override;
@@ -27,7 +30,9 @@ class FarEnd : public Observer {
 
   void follow(const Request& request, u64 offset);
 
-  kernelcraft_sim_reach reach_ = KERNELCRAFT_SIM_NOTHING_HUGE;
+  Device& device_;
+  bool has_read_huge_input_ = false;
+  std::unordered_set<const Region*> reached_;
   // One warp of the running block stands for all.
   u64 block_ = 0;
   const Warp* warp_ = nullptr;

@@ -32,6 +32,10 @@ void PartialResults::Span::add(const Request& request) {
 
 void PartialResults::block_started(Block& block) { latest_kernel_ = block.grid.launch.kernel; }
 
+void PartialResults::reading_unwritten(const Request& request) {
+  reads_[{request.warp.block.grid.task.serial, request.warp.current}].shows_its_reach = true;
+}
+
 void PartialResults::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global || !device_.ration) return;
   const Ration& ration = *device_.ration;
@@ -50,13 +54,20 @@ void PartialResults::accessed(const Request& request, const Effect&) {
   } else if (std::exchange(first_task_, task) != task) {
     arrays_.clear();
   }
-  if (is_plain_store && working_blocks_.contains(block))
+  if (is_plain_store && working_blocks_.contains(block) && !guessed_addresses_.include(request))
     arrays_[{task, request.warp.current}].add(request);
 }
 
 void PartialResults::note_read(const Request& request) {
   const Block& block = request.warp.block;
-  reads_[{block.grid.task.serial, request.warp.current}].add(request);
+  Span& of_load = reads_[{block.grid.task.serial, request.warp.current}];
+  of_load.add(request);
+  of_load.shows_its_reach |=
+      !std::exchange(may_follow_guesses_, device_.ration->needs_missing_values);
+  // Blocks that draw tickets all work at the front, whichever of them run.
+  const bool draws_places = block.grid.launch.kernel->communication != Communication::None;
+  if (may_follow_guesses_ && (draws_places || guessed_addresses_.include(request)))
+    of_load.shows_its_reach = false;
   if (working_blocks_.contains(block.id)) return;
   Span read;
   read.add(request);
@@ -103,11 +114,11 @@ std::string PartialResults::describe_unread(const Ration& ration) const {
   return "";
 }
 
-bool PartialResults::has_read_only_a_front() const {
+bool PartialResults::has_read_only_a_front(bool has_ended) const {
   return std::ranges::any_of(arrays_ | std::views::values, [&](const Span& array) {
     const auto is_finished_pass = [&](const Span& read) {
-      return read.task > array.task && read.kernel != latest_kernel_ && read.overlaps(array) &&
-             read.bytes() >= kLeastBytes;
+      return read.task > array.task && (has_ended || read.kernel != latest_kernel_) &&
+             read.shows_its_reach && read.overlaps(array) && read.bytes() >= kLeastBytes;
     };
     return is_read_in_part(array) &&
            std::ranges::any_of(reads_ | std::views::values, is_finished_pass);

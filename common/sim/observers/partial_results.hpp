@@ -12,6 +12,7 @@
 
 #include "sim/machine/observer.hpp"
 #include "sim/machine/ration.hpp"
+#include "sim/observers/guessed_addresses.hpp"
 
 namespace sim {
 
@@ -20,14 +21,16 @@ class PartialResults : public Observer {
   explicit PartialResults(Device& device) : device_(device) {}
 
   void block_started(Block& block) override;
+  void reading_unwritten(const Request& request) override;
   void accessed(const Request& request, const Effect& effect) override;
 
   /// Says which are left unread in the answer's own memory, or is empty. It means something only
   /// once the call has ended.
   std::string describe_unread(const Ration& ration) const;
-  /// For a call that was stopped: whether the kernels before the latest have read only the front of
-  /// an array. That proves no mistake, because the rest of the call is unknown.
-  bool has_read_only_a_front() const;
+  /// For a call that was stopped, or has guessed: whether its kernels have read only the front of
+  /// an array. That proves no mistake. Unless the call `has_ended`, the latest kernel does not
+  /// count.
+  bool has_read_only_a_front(bool has_ended) const;
 
  private:
   /// From the lowest to the highest address that one instruction has accessed in one task.
@@ -40,6 +43,9 @@ class PartialResults : public Observer {
     const Kernel* kernel = nullptr;
     SiteId site = 0;
     bool is_in_test_buffer = false;
+    /// Of a load. A guess may have kept it from reading more, unless it comes before all guesses,
+    /// or is seen to read places whether or not they were written.
+    bool shows_its_reach = false;
     u64 begin = ~u64{0}, end = 0;
   };
   using Spans = std::map<std::pair<u64, const Instruction*>, Span>;
@@ -52,6 +58,8 @@ class PartialResults : public Observer {
   Device& device_;
   u64 first_task_ = 0;  ///< By serial number. The latest, until one has become a sample.
   const Kernel* latest_kernel_ = nullptr;
+  bool may_follow_guesses_ = false;
+  GuessedAddresses guessed_addresses_;
   Spans arrays_, reads_;
   /// The blocks that have read an input or partial results, by id. The spare blocks of a
   /// grid that was rounded up have not. They store zeros, which nobody needs.

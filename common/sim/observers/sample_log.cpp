@@ -16,7 +16,6 @@ namespace {
 
 // What other work costs, beside a warp's instruction.
 constexpr u64 kStepsOfPage = 100;
-constexpr u64 kBytesOfStep = 32;
 constexpr std::size_t kMostPages = 1 << 15;  // With their states, a quarter of a gigabyte.
 
 // A test compares smaller buffers whole.
@@ -62,10 +61,10 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   if (reads && ration.follows_sample(block.grid.task.serial)) note_wrong_read(request);
   if (reads && region.buffer && !ration.has_wrong_values && reads_forgotten_values(request))
     ration.run_out();
-  if (!(access.flags & kWrites)) return;
+  // A guess is stored where it is read.
+  if ((access.flags & kWrites) || ration.guesses) note_pages(request);
+  if (!(access.flags & kWrites) || !region.buffer) return;
 
-  note_pages(request);
-  if (!region.buffer) return;
   Writes& writes = note(region, block.grid.task);
   if (access.flags & kAtomicUpdate) writes.updating_blocks.insert(block.id);
   if (block.grid.is_sampled()) writes.sampled_blocks.insert(block.id);
@@ -188,13 +187,15 @@ void SampleLog::note_wrong_read(const Request& request) {
   // those seem to decide a branch. Such a run may take wrong branches, and its findings do not
   // count.
   const Steers allowed = ration.has_feigned_arrivals ? Steers::Branch : Steers::Arithmetic;
-  if (!is_plain || kernel.calls_runtime || steering->second.of(read) > allowed) ration.give_up();
+  if (kernel.calls_runtime) ration.give_up();
+  if (!is_plain || steering->second.of(read) > allowed) ration.need_missing_values();
   if (std::exchange(ration.has_wrong_values, true)) return;
   device_.report.before_finding = [&ration](const Finding& finding) {
     const bool is_about_address = finding.kind == FindingKind::OutOfBounds ||
                                   finding.kind == FindingKind::Misaligned ||
                                   finding.kind == FindingKind::WrappedIndex;
-    if (!is_about_address || ration.has_feigned_arrivals) ration.give_up();
+    if (ration.guesses || ration.has_feigned_arrivals) ration.give_up();
+    if (!is_about_address) ration.need_missing_values();
   };
 }
 
@@ -212,9 +213,15 @@ u64 SampleLog::random_readers_of(const Region& region) {
 }
 
 void SampleLog::transferring(const Transfer& transfer) {
-  const Ration& ration = *device_.ration;
-  device_.steps += transfer.bytes / kBytesOfStep;
-  if (ration.sampled_grids > 0 || device_.steps > ration.last_step) ration.give_up();
+  Ration& ration = *device_.ration;
+  device_.steps += transfer.bytes / Ration::kBytesOfStep;
+  ration.has_too_long_transfer = device_.steps > ration.last_step;
+  if (ration.has_too_long_transfer) ration.give_up();
+  if (ration.sampled_grids > 0) {
+    // The host's code must never see a guess, since it might crash on one.
+    if (!transfer.writes && transfer.task.host_bytes > 0) ration.give_up();
+    ration.need_missing_values();
+  }
   if (writes_[&transfer.region].forgotten.end > 0) ration.give_up();
   if (!transfer.writes) reads_[&transfer.region].is_copied = true;
   if (!transfer.writes || !transfer.region.buffer) return;

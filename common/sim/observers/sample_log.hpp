@@ -57,9 +57,10 @@ class SampleLog : public Observer {
   bool is_final(const Region& region);
   /// The part of which that is true.
   ByteRanges exact_part_of(const Region& region);
-  /// Whether it means nothing that parts of it are unwritten: tickets were skipped, or the first
-  /// block did not run, and may be the only one that writes there.
+  /// Whether it means nothing that parts of it are unwritten: a fill has reached them, tickets were
+  /// skipped, or the first block did not run, and may be the only one that writes there.
   bool has_leapt(const Region& region) {
+    if (region.buffer->filled_on_demand) return true;
     const bool may_lack_writer =
         spent_.steps_for_last_blocks && writes_[&region].ranges.all().empty();
     return (spent_.leaps || may_lack_writer) && !ran_whole();

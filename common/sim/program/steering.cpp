@@ -195,4 +195,16 @@ Steering steering_of(const Kernel& kernel) {
   return steering;
 }
 
+bool depends_on_global_loads(const Kernel& kernel, const Routine& routine, Slot slot) {
+  Slice slice(kernel);
+  slice.mark(routine, slot, Steers::Work);
+  slice.follow();
+  return std::ranges::any_of(kernel.routines, [&](const Routine& each) {
+    return std::ranges::any_of(each.code, [&](const Instruction& load) {
+      return load.opcode == "ld" && may_be_in(Space::Global, load) &&
+             slice.of_results(each, load) == Steers::Work;
+    });
+  });
+}
+
 }  // namespace sim

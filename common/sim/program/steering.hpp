@@ -32,4 +32,7 @@ struct Steering {
 
 Steering steering_of(const Kernel& kernel);
 
+/// Whether a register of one of the kernel's routines is computed from what is in global memory.
+bool depends_on_global_loads(const Kernel& kernel, const Routine& routine, Slot slot);
+
 }  // namespace sim

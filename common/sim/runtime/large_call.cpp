@@ -13,6 +13,7 @@ Ration ration_for(const kernelcraft_sim_terms& terms, Device& device) {
                 .samples = terms.way != KERNELCRAFT_SIM_ALL_BLOCKS,
                 .leaps = terms.way == KERNELCRAFT_SIM_LEAPING_TICKETS};
   ration.grows_evenly = ration.leaps && terms.grows_evenly != 0;
+  ration.guesses = terms.guesses != 0;
   if (terms.way == KERNELCRAFT_SIM_WIDE_SAMPLE) ration.steps_of_sample = terms.steps * 3 / 4;
   if (terms.way == KERNELCRAFT_SIM_LAST_BLOCKS)
     ration.steps_for_last_blocks = terms.steps_for_last_blocks;
@@ -48,8 +49,9 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms) {
     observers.attach(runtime.ticket_leaper);
     observers.attach(runtime.slot_leaper);
     observers.attach(runtime.far_end);
-    if (terms->way == KERNELCRAFT_SIM_SAMPLE) {
-      observers.attach(runtime.grid_capacity);
+    if (terms->guesses != 0) observers.attach(runtime.guesser);
+    if (terms->way == KERNELCRAFT_SIM_SAMPLE || terms->guesses != 0) {
+      observers.attach(runtime.input_sweeps);
       observers.attach(runtime.idle_pass);
     }
     if (terms->way == KERNELCRAFT_SIM_LAST_BLOCKS) observers.attach(runtime.open_barrier);
@@ -65,12 +67,15 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
   const Ration& ration = runtime.sample_log.ration();
   const bool cannot_go_further = runtime.ticket_leaper.looks_back() && !ration.grows_evenly;
   // A pass that is made of several launches may only have been cut off by the limit.
+  const bool has_ended = runtime.device.scheduler.idle();
   const bool has_short_pass =
       !ration.has_run_out &&
-      (runtime.short_pass.was_seen() || runtime.partial_results.has_read_only_a_front());
+      (runtime.short_pass.was_seen() || runtime.partial_results.has_read_only_a_front(has_ended));
   return {.saw_tickets = runtime.ticket_leaper.has_seen_tickets(),
           .awaits_last_block = ration.awaits_last_block && ration.has_run_out,
-          .has_too_few_blocks = runtime.grid_capacity.falls_short(ration),
+          .has_too_long_transfer = ration.has_too_long_transfer && ration.sampled_grids == 0,
+          .needs_missing_values = ration.needs_missing_values,
+          .has_short_sweep = runtime.input_sweeps.falls_short(has_ended),
           .has_idle_pass = runtime.idle_pass.was_seen(),
           .has_short_pass = has_short_pass,
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach()};

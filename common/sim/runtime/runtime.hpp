@@ -7,8 +7,9 @@
 #include <mutex>
 
 #include "sim/observers/far_end.hpp"
-#include "sim/observers/grid_capacity.hpp"
+#include "sim/observers/guesser.hpp"
 #include "sim/observers/idle_pass.hpp"
+#include "sim/observers/input_sweeps.hpp"
 #include "sim/observers/last_arrival.hpp"
 #include "sim/observers/open_barrier.hpp"
 #include "sim/observers/partial_results.hpp"
@@ -70,8 +71,9 @@ class Runtime {
   StreamChecker stream_checker{device};
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
-  FarEnd far_end;
-  GridCapacity grid_capacity;
+  FarEnd far_end{device};
+  Guesser guesser{device};
+  InputSweeps input_sweeps;
   IdlePass idle_pass{device};
   ShortPass short_pass{device};
   LastArrival last_arrival;

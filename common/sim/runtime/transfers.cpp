@@ -132,6 +132,20 @@ bool on_host(const Region* region) {
          region->kind == Region::Kind::Registered;
 }
 
+/// Whether this fills one stretch of a test's buffer before any sample, and would use up the call's
+/// ration.
+bool suits_fill_on_demand(const Device& device, const Region& region, Layout to, Shape shape) {
+  const std::optional<Ration>& ration = device.ration;
+  const std::optional<TestBuffer>& buffer = region.buffer;
+  if (!ration || !ration->samples || ration->sampled_grids > 0 || !buffer || buffer->is_read_only ||
+      buffer->compute)
+    return false;
+  const u64 bytes = shape.width * shape.height;
+  const bool is_contiguous = shape.depth == 1 && (shape.height == 1 || to.row_pitch == shape.width);
+  return is_contiguous && buffer->holds(to.address - region.base, bytes) &&
+         device.steps + bytes / Ration::kBytesOfStep > ration->last_step;
+}
+
 }  // namespace
 
 void announce(Device& device, Region& region, u64 address, u64 bytes, bool writes) {
@@ -220,6 +234,9 @@ Work make_fill(Device& device, Layout to, u32 value, u32 element_bytes, Shape sh
                 Region* region = region_when_run(device, to, shape);
                 if (!region) device.fail_freed_transfer();
                 note_coverage(*region, to.address, shape, true);
+                if (suits_fill_on_demand(device, *region, to, shape))
+                  return region->fill_on_demand(to.address - region->base,
+                                                shape.width * shape.height, value, element_bytes);
                 for_each_row(shape, [&](auto row_in) {
                   const u64 offset = row_in(to) - region->base;
                   announce(device, *region, row_in(to), shape.width, true);
