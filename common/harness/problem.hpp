@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/fault.hpp"
@@ -67,6 +68,7 @@ class Problem {
   // In a [large] case: the warp instructions beyond which the simulator runs a sample of the
   // blocks.
   virtual std::uint64_t simulated_steps() const { return 8'000'000; }
+  virtual bool is_only_surveyed() const { return false; }  // see Surveyed
   // For a problem with small buffers and long loops: what is wrong with an answer whose block takes
   // more than 100 million warp instructions. Empty if a right answer might.
   virtual Fault fault_of_endless_block() const { return std::nullopt; }
@@ -93,6 +95,15 @@ class Problem {
   std::uint64_t steps_for_all_blocks_;
   std::vector<Buffer*> buffers_;
   std::uint64_t key_;
+};
+
+// For a [large] problem of which a sample of blocks could show nothing. The simulator only checks
+// that its allocations and launches succeed, and that its grids are large enough.
+template <class Large>
+struct Surveyed : Large {
+  explicit Surveyed(auto&&... arguments) : Large(std::forward<decltype(arguments)>(arguments)...) {}
+
+  bool is_only_surveyed() const override { return true; }
 };
 
 }  // namespace kernelcraft

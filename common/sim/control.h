@@ -73,6 +73,8 @@ typedef enum {
   KERNELCRAFT_SIM_FEIGNED_ARRIVALS,
   /* Every block runs, on all cores, and nothing but addresses is checked. */
   KERNELCRAFT_SIM_ALL_BLOCKS,
+  /* No grid runs. A few blocks of each are rehearsed, to see whether it is large enough. */
+  KERNELCRAFT_SIM_SURVEY,
 } kernelcraft_sim_way;
 
 typedef struct {
@@ -106,6 +108,13 @@ typedef enum {
   KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN,
 } kernelcraft_sim_reach;
 
+/* A grid that leaves work for more blocks, by its kernel's own check of the bounds. */
+typedef struct {
+  uint32_t blocks; /* Along the axis. 0 if there is no such grid. */
+  char axis;
+  char kernel[120];
+} kernelcraft_sim_short_grid;
+
 /* How far such a call has got. */
 typedef struct {
   int saw_tickets; /* A block has begun by drawing a ticket from a counter. */
@@ -121,6 +130,7 @@ typedef struct {
   /* One has read the partial results of many blocks, and none of those of the last blocks. */
   int has_short_pass;
   kernelcraft_sim_reach reach;
+  kernelcraft_sim_short_grid short_grid; /* Only a survey finds one. */
 } kernelcraft_sim_progress;
 
 /* `stop` may ask. */

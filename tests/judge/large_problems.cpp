@@ -46,8 +46,8 @@ constexpr const char* kTreeOfSums = R"(
     if (i < n) out[i] = sum = a[i] + b[i];
     if (threadIdx.x == 0) notes[blockIdx.x] = sum;
   }
-  __global__ void gather(size_t count) {
-    const size_t first = size_t{blockIdx.x} * blockDim.x;
+  __global__ void gather(size_t count, unsigned index_mask = ~0U) {
+    const size_t first = size_t{blockIdx.x & index_mask} * blockDim.x;
     if (threadIdx.x != 0) return;
     float sum = 0;
     for (size_t i = first; i < min(first + blockDim.x, count); ++i) sum += notes[i];
@@ -58,8 +58,8 @@ constexpr const char* kTreeOfSums = R"(
     if (i < count) atomicAdd(&total, sums[i]);
   }
   __global__ void steer() { notes[__float_as_uint(sums[0]) % 256] = 0; }
-  __global__ void tally(size_t count) {
-    const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  __global__ void tally(size_t count, unsigned index_mask) {
+    const size_t i = size_t{blockIdx.x & index_mask} * blockDim.x + threadIdx.x;
     if (i < count) atomicAdd(&sums[__float_as_uint(notes[i]) % 256], 1);
   })";
 
@@ -132,8 +132,8 @@ TEST_CASE("nor does a sort whose number of tiles is too narrow for the longest a
   };
   CHECK_THAT(doubt_after("tiles = (n + kTile - 1) / kTile;",
                          "tiles = min(size_t{65535}, (n + kTile - 1) / kTile);"),
-             says("does not get to its end"));
-  CHECK_THAT(doubt_after("scatter_kernel<<<tiles", "scatter_kernel<<<min(tiles, 65535U)"),
+             says("the grid of count_kernel has 65535 blocks"));
+  CHECK_THAT(doubt_after("first = blockIdx.x * kTile", "first = blockIdx.x % 32768 * kTile"),
              says("does not get to its end"));
   CHECK_THAT(doubt_after("counts, unsigned tiles,", "counts, unsigned short tiles,"),
              says("one of your later kernels loads nothing at all"));
@@ -212,32 +212,69 @@ TEST_CASE("the results of a middle pass must be read to their end too") {
   CHECK_THAT(result.first_failure()->message, says("only the first 1024 bytes are read"));
 }
 
-TEST_CASE("a capped middle pass gives no pass, even if the call cannot be followed to its end") {
-  const auto gathered_by = [](const std::string& blocks) {
+TEST_CASE("a middle pass whose index wraps gives no pass, even if the call cannot be followed") {
+  const auto gathered_with = [](const std::string& mask) {
     return verdict_on(kTreeOfSums, R"(
       const size_t blocks = n / 1024 + 1;
       add<<<blocks, 1024, 0, stream>>>(a, b, out, n);
-      gather<<<)" + blocks + R"(, 256, 0, stream>>>(blocks);
+      gather<<<blocks / 256 + 1, 256, 0, stream>>>(blocks, )" +
+                                       mask + R"();
       steer<<<1, 1, 0, stream>>>();)");
   };
-  CHECK(gathered_by("blocks / 256 + 1").status() == Status::passed);
-  CHECK_THAT(why_undecided(gathered_by("1024")), says("never gets to those of the last ones"));
+  CHECK(gathered_with("~0U").status() == Status::passed);
+  CHECK_THAT(why_undecided(gathered_with("1023")), says("never gets to those of the last ones"));
 }
 
-TEST_CASE("nor does a capped last pass whose addresses come from the partial results") {
+TEST_CASE("nor does such a last pass, whose addresses come from the partial results") {
   const std::string between = GENERATE("", R"(
       void* counters;
       cudaGetSymbolAddress(&counters, sums);
       cudaMemsetAsync(counters, 0, 1024, stream);)");
-  const auto tallied_by = [&](const std::string& blocks) {
-    return verdict_on(kTreeOfSums, R"(
+  const auto tallied_with = [&](const std::string& mask) {
+    const std::string first = R"(
       const size_t blocks = n / 1024 + 1;
-      add<<<blocks, 1024, 0, stream>>>(a, b, out, n);)" +
-                                       between + "tally<<<" + blocks +
-                                       ", 256, 0, stream>>>(blocks);");
+      add<<<blocks, 1024, 0, stream>>>(a, b, out, n);)";
+    const std::string last = "tally<<<blocks / 256 + 1, 256, 0, stream>>>(blocks, " + mask + ");";
+    return verdict_on(kTreeOfSums, first + between + last);
   };
-  CHECK(tallied_by("blocks / 256 + 1").status() == Status::passed);
-  CHECK_THAT(why_undecided(tallied_by("1024")), says("never gets to those of the last ones"));
+  CHECK(tallied_with("~0U").status() == Status::passed);
+  CHECK_THAT(why_undecided(tallied_with("1023")), says("never gets to those of the last ones"));
+}
+
+TEST_CASE(
+    "a grid must be as large as its kernel's check of the bounds, unless other blocks step in") {
+  // Only the survey can tell whether all of `notes` is cleared.
+  const std::string clearing = R"(
+    __global__ void clear(size_t first, size_t count, size_t stride) {
+      for (size_t i = first + blockIdx.x * 256 + threadIdx.x; i < count; i += stride) notes[i] = 0;
+    })";
+  const auto cleared_by = [&](const std::string& launches) {
+    return verdict_on(kTreeOfSums + clearing,
+                      "const size_t blocks = n / 1024 + 1;" + launches +
+                          "add<<<blocks, 1024, 0, stream>>>(a, b, out, n);");
+  };
+  CHECK_THAT(why_undecided(cleared_by("clear<<<64, 256, 0, stream>>>(0, 32768, 32768);")),
+             says("the grid of clear has 64 blocks in x"));
+  const std::string by_a_loop_and_by_two_launches = R"(
+    clear<<<64, 256, 0, stream>>>(65536, 65536 + 32768, 16384);
+    clear<<<64, 256, 0, stream>>>(0, 32768, 32768);
+    clear<<<64, 256, 0, stream>>>(16384, 32768, 32768);)";
+  CHECK(cleared_by(by_a_loop_and_by_two_launches).status() == Status::passed);
+}
+
+TEST_CASE("a last block whose end has overflowed, so that it reads nothing, gives no pass") {
+  const std::string answer = R"(
+    __global__ void count(const std::uint8_t* in, std::uint32_t* bins, int n) {
+      const unsigned first = blockIdx.x * 8192;
+      const int end = min(n, static_cast<int>(first + 8192));
+      for (int i = first + threadIdx.x; i < end; i += 256) atomicAdd(&bins[in[i]], 1);
+    }
+    void histogram(const std::uint8_t* in, std::uint32_t* bins, size_t n, cudaStream_t stream) {
+      cudaMemsetAsync(bins, 0, 1024, stream);
+      count<<<(n + 8191) / 8192, 256, 0, stream>>>(in, bins, n);
+    })";
+  CHECK_THAT(why_undecided(verdict_of_case("histogram", "counts long inputs", answer)),
+             says("does not get to its end"));
 }
 
 TEST_CASE("a kernel that looks up where to read must still get to the end of every input") {

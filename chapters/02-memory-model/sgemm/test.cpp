@@ -100,14 +100,12 @@ TEST_CASE("multiplies small matrices of awkward shapes", "[correctness]") {
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
-  // The simulator would spend its whole ration on one block of the largest product.
-  const std::size_t depth = is_simulated() ? 32 : kLongestSide;
-  const std::vector<Dimensions> sizes{{1000, 777, 131},
-                                      {kLongestSide, 3, 5},
-                                      {3, kLongestSide, 5},
-                                      {3, 5, kLongestSide},
-                                      {kLongestSide, kLongestSide, depth}};
+  const std::vector<Dimensions> sizes{{1000, 777, 131},     {kLongestSide, 3, 5},
+                                      {3, kLongestSide, 5}, {3, 5, kLongestSide},
+                                      {3, 5, 2053},         {kLongestSide, kLongestSide, 32}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(LargeProduct{size}), is_right());
+  constexpr Dimensions kLargest{kLongestSide, kLongestSide, kLongestSide};
+  REQUIRE_THAT(answer_to(Surveyed<LargeProduct>{kLargest}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

@@ -148,6 +148,7 @@ TEST_CASE("multiplies large matrices", "[correctness][large]") {
        .shortest_long = kMost,
        .longest = kMost},
       {.rows = 32, .long_rows = 32, .shortest_long = kMost, .longest = kMost},
+      {.rows = 2, .long_rows = 2, .shortest_long = 66001, .longest = 67000, .max_children = 1},
       {.rows = 2048, .long_rows = is_simulated() ? 128 : 2048}};
   for (const Layout& layout : layouts) REQUIRE_THAT(answer_to(Multiply{layout}), is_right());
 }

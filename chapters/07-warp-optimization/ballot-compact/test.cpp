@@ -192,7 +192,9 @@ TEST_CASE("fills a list that is too short, and counts on", "[correctness]") {
 // The last reservations begin past 2^24, and some at odd slots, which a float cannot hold.
 TEST_CASE("lists nearly all of millions of particles", "[correctness][large]") {
   constexpr std::size_t kMany = 18000007;
-  INFO("The numbers of the last particles and slots take 25 bits here. A float keeps only 24.");
+  INFO(
+      "This problem has more blocks than the others, so look for a pass that stops short of them. "
+      "The numbers of its last particles and slots also take 25 bits. A float keeps only 24.");
   REQUIRE_THAT(answer_to(Find{kMany, kNearlyAll, kMany, {.steps_for_all_blocks = 10 * kMany}}),
                is_right());
 }

@@ -42,10 +42,11 @@ struct Overlaps : Problem {
   Output<int> hits{*this, "hits", scene.queries};
   Output<int> scratch{*this, "scratch", scratch_bytes(scene.queries) / sizeof(int)};
 
-  explicit Overlaps(const Scene& what)
+  explicit Overlaps(const Scene& what, std::uint64_t steps_for_all_blocks = 0)
       : Problem(fmt::format("{} leaves in a {} tree, queries = {}, reach = {}", what.leaves,
                             what.split == Split::halves ? "balanced" : "lopsided", what.queries,
-                            what.reach)),
+                            what.reach),
+                steps_for_all_blocks),
         scene(what) {
     std::mt19937_64 random(random_number());
     tree = build_tree(random_leaves(scene.leaves, scene.reach, scene.unit, random), scene.split);
@@ -138,6 +139,14 @@ TEST_CASE("answers many queries in a large tree", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Overlaps{scene}), is_right());
   REQUIRE_THAT(answer_to(Overlaps{{7, 70001, 0.25F}}), is_right());
   REQUIRE_THAT(answer_to(Overlaps{{5003, 1 << 26, 0x1p-4F, kCoarse}}), is_right());
+}
+
+TEST_CASE("answers more queries than a float can count", "[correctness][large]") {
+  constexpr std::size_t kMany = kBeyondFloat + 1000;
+  INFO(
+      "Look for a grid that is capped. The numbers of the last queries also take 25 bits here, and "
+      "a float keeps only 24.");
+  REQUIRE_THAT(answer_to(Overlaps{{1, kMany, 0.25F}, 10 * kMany}), is_right());
 }
 
 TEST_CASE("counts more hits than 16 bits can hold", "[correctness][large]") {

@@ -125,9 +125,9 @@ TEST_CASE("agrees with the substep that NVIDIA Warp computed", "[correctness]") 
 
 TEST_CASE("moves many grains", "[correctness][large]") {
   // The simulator cannot sample a substep, which needs the whole grid to be built.
-  const Scene many = is_simulated() ? scene_of(clumps, 811, 1, 9) : scene_of(bed, 16384, 4, 16);
-  const int3 grid = is_simulated() ? int3{64, 8, 64} : int3{256, 32, 128};
-  REQUIRE_THAT(answer_to(Simulate{many, grid}), is_right());
+  REQUIRE_THAT(answer_to(Simulate{scene_of(clumps, 811, 1, 9), {64, 8, 64}}), is_right());
+  const Scene most = scene_of(bed, 16384, 4, 16);
+  REQUIRE_THAT(answer_to(Surveyed<Simulate>{most, int3{256, 32, 128}}), is_right());
 }
 
 TEST_CASE("takes the most substeps", "[correctness][large]") {

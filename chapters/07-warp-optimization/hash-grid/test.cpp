@@ -102,9 +102,8 @@ TEST_CASE("agrees with the forces that NVIDIA Warp computed", "[correctness]") {
 
 TEST_CASE("finds the forces among many grains", "[correctness][large]") {
   // The simulator cannot sample the forces, which need the whole grid to be built.
-  const Scene scene = is_simulated() ? Scene{heap, 257, 16} : Scene{heap, 16384, 16};
-  const int3 grid = is_simulated() ? int3{128, 4, 64} : int3{256, 32, 128};
-  REQUIRE_THAT(answer_to(Forces{scene, grid}), is_right());
+  REQUIRE_THAT(answer_to(Forces{{heap, 257, 16}, {128, 4, 64}}), is_right());
+  REQUIRE_THAT(answer_to(Surveyed<Forces>{Scene{heap, 16384, 16}, int3{256, 32, 128}}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {
@@ -116,7 +115,8 @@ TEST_CASE("finds neighbours side by side in memory (required)", "[efficiency]") 
   const auto problem = [] { return Forces{{heap, 2048}, {16, 16, 16}}; };
   const std::uint64_t limit = load_sectors(baseline_counts_on(problem()).total()) * 8 / 10;
   REQUIRE_THAT(at_most(counts_on(problem()), load_sectors, limit, "sector loads",
-                       "Read positions from a copy that is in order of cell."),
+                       "Read positions from a copy that is in order of cell, and make each a "
+                       "float4, which takes one load."),
                is_met());
 }
 

@@ -79,6 +79,7 @@ TEST_CASE("handles the longest sides and the largest volumes", "[correctness][la
                                     {3, kLongestSide, 5},
                                     {3, 2, kLongestSide},
                                     {kLongestSide, kLongestSide, 16},
+                                    {16, kLongestSide, kLongestSide},
                                     {1023, 1025, 1024}};
   for (const Volume volume : volumes) REQUIRE_THAT(answer_to(Stencil{volume}), is_right());
 }

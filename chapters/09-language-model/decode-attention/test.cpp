@@ -118,6 +118,11 @@ TEST_CASE("counts every key of the longest cache", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Decode{many, kEqualScores}), is_right());
 }
 
+TEST_CASE("finds the highest score among many splits", "[correctness][large]") {
+  const Dimensions size{.lengths = {8191}, .heads = 8, .capacity = 8191};
+  REQUIRE_THAT(answer_to(Decode{size, kSteepScores}), is_right());
+}
+
 TEST_CASE("takes the most sequences, heads and elements", "[correctness][large]") {
   const std::vector<Dimensions> sizes{
       {.lengths = std::vector<int>(32, 2), .heads = 64, .kv_heads = 8, .capacity = 3},

@@ -103,7 +103,7 @@ TEST_CASE("keeps the range of BF16, and survives gates of hundreds and of millio
 TEST_CASE("computes large layers", "[correctness][large]") {
   const Dimensions many_tiles =
       is_simulated() ? Dimensions{2200, 136, 8} : Dimensions{2577, 2328, 328};
-  const std::vector<Dimensions> sizes{many_tiles, {3, 8, 16384}, {16384, 16384, 8}};
+  const std::vector<Dimensions> sizes{many_tiles, {3, 8, 16384}, {3, 8, 2072}, {16384, 16384, 8}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(Layer{size}), is_right());
 }
 

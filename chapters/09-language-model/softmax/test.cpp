@@ -158,6 +158,7 @@ TEST_CASE("normalises rows that are too long for a block to hold", "[correctness
 TEST_CASE("normalises the most rows, and the most elements", "[correctness][large]") {
   REQUIRE_THAT(answer_to(Random{{1 << 20, 4096}}), is_right());
   REQUIRE_THAT(answer_to(Random{{1 << 20, 4095}}), is_right());
+  REQUIRE_THAT(answer_to(Random{{1048320, 4097}}), is_right());
 }
 
 TEST_CASE("does its work on the GPU", "[build]") {

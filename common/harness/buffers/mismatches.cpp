@@ -61,7 +61,9 @@ Mismatches::Pattern Mismatches::vector_pattern() const {
     return {fmt::format("between index {} and index {}", first, indices_.highest), ""};
   }
   if (count_ < 4 && first % 4 == 0) {
-    return {"at the very end", "the elements after the last whole block or vector are left out."};
+    return {"at the very end",
+            "the elements after the last whole block or vector are left out, or take a path that "
+            "has a mistake."};
   }
   if (count_ < std::min(first, kLargestBlock) && first % kWarp == 0) {
     return {"in the last partial block", kRoundUp};
@@ -142,8 +144,8 @@ std::string Mismatches::likely_cause(const Pattern& pattern) const {
   }
   if (first_symptom_ == Symptom::not_a_number) {
     return "a read outside an input, or of a variable or memory that nothing has set. Outputs "
-           "start as garbage, not as zeros. Arithmetic gives NaN for 0 / 0, and once a value such "
-           "as exp of a large number has overflowed.";
+           "start as garbage, not as zeros. Arithmetic gives NaN once exp of a large number has "
+           "overflowed, and for 0 / 0, as when all the terms of a sum have underflowed.";
   }
   if (first_symptom_ == Symptom::added_to_poison && indices_.lowest > 0) {
     return "the answer adds to what the output held, and clears only the part before that element.";

@@ -32,6 +32,7 @@ bool has_input_to_read_whole(const Problem& problem) {
 struct Sampling {
   Fault fault;
   kernelcraft_sim_reach reach = KERNELCRAFT_SIM_NOTHING_HUGE;
+  bool ran_whole = false;
   bool has_long_blocks = false;
   bool has_short_sweep = false;
   bool has_too_long_transfer = false;
@@ -66,6 +67,7 @@ Sampling take_samples(Problem& problem) {
     all.fault = made.fault;
     latest = made.signs;
     session().ran_in_part |= !latest.ran_whole;
+    all.ran_whole |= latest.ran_whole;
     if (latest.progress.needs_missing_values != 0 && terms.way != KERNELCRAFT_SIM_LEAPING_TICKETS)
       lacking_values = terms;
     all.has_short_pass |= latest.was_stopped && latest.progress.has_short_pass != 0;
@@ -76,7 +78,7 @@ Sampling take_samples(Problem& problem) {
   call({KERNELCRAFT_SIM_SAMPLE, "interleaved", steps});
   const bool was_cut_short = latest.progress.awaits_last_block != 0;
   all.has_long_blocks = was_cut_short && can_overflow_int(problem);
-  all.has_short_sweep = latest.was_stopped && latest.progress.has_short_sweep != 0;
+  all.has_short_sweep = !latest.ran_whole && latest.progress.has_short_sweep != 0;
   all.has_idle_pass = latest.was_stopped && latest.progress.has_idle_pass != 0;
   all.has_too_long_transfer = latest.progress.has_too_long_transfer != 0;
   const bool has_handshakes = latest.has_handshakes;
@@ -109,6 +111,23 @@ Sampling take_samples(Problem& problem) {
     all.fault =
         call_with_ration(problem, {KERNELCRAFT_SIM_FEIGNED_ARRIVALS, "reverse", steps}).fault;
   return all;
+}
+
+// Looks for a capped grid in every kernel, however many come before it and whatever they compute.
+Fault survey_grids(Problem& problem) {
+  session().ran_in_part = true;
+  const RationedCall made = call_with_ration(
+      problem, {KERNELCRAFT_SIM_SURVEY, kUsualSchedule, problem.simulated_steps()});
+  const kernelcraft_sim_short_grid& grid = made.signs.progress.short_grid;
+  if (grid.blocks == 0) return made.fault;
+  session().why_unfinished = fmt::format(
+      "With {}, the grid of {} has {} blocks in {}. By the kernel's own check of its bounds there "
+      "is "
+      "work for more, and no block seems to do it. The simulator cannot check the values at this "
+      "size.\nIf you cap the number of blocks, let them loop. If that work is not needed, check "
+      "your answer on a GPU.",
+      problem.shape(), grid.kernel, grid.blocks, grid.axis);
+  return made.fault;
 }
 
 // A problem whose end was not checked gives no pass.
@@ -182,7 +201,8 @@ LargeCase::~LargeCase() {
 
 bool needs_ration(const Problem& problem) {
   return is_simulated() && session().is_in_large_case &&
-         (!session().plan.all_sizes || std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
+         (!session().plan.all_sizes || problem.is_only_surveyed() ||
+          std::ranges::any_of(problem.buffers(), &Buffer::is_huge));
 }
 
 Fault try_with_ration(Problem& problem) {
@@ -193,9 +213,10 @@ Fault try_with_ration(Problem& problem) {
     if (whole.fault || whole.signs.ran_whole) return whole.fault;
     is_too_slow = true;
   }
+  if (problem.is_only_surveyed()) return survey_grids(problem);
   const Sampling sampling = take_samples(problem);
   note_if_unfinished(problem, sampling);
-  return sampling.fault;
+  return sampling.fault || sampling.ran_whole ? sampling.fault : survey_grids(problem);
 }
 
 }  // namespace kernelcraft

@@ -125,7 +125,7 @@ Fault judge_sample(const Problem& problem) {
     testimony->signs.has_handshakes =
         session().last_call.communication() == Communication::handshakes;
     // After a kernel has crashed, the buffers can no longer be reached.
-    if (!fault && !terms.guesses) {
+    if (!fault && !terms.guesses && terms.way != KERNELCRAFT_SIM_SURVEY) {
       fault = terms.way == KERNELCRAFT_SIM_ALL_BLOCKS ? judge_all_blocks(problem)
                                                       : judge_sample(problem);
     }

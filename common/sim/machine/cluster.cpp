@@ -22,8 +22,12 @@ Cluster::Cluster(Grid& grid) : grid_(grid) {
 }
 
 void Cluster::start(u64 index, Turn first_turn) {
+  start_at(grid_.clusters.position_of(index), first_turn);
+}
+
+void Cluster::start_at(Dim3 place, Turn first_turn) {
   turn = first_turn;
-  position = grid_.clusters.position_of(index);
+  position = place;
   const Dim3 shape = grid_.launch.cluster();
   live_threads_ = arrived_threads_ = completed_phases_ = 0;
   known_now_ = known_at_completion_ = {};

@@ -16,6 +16,8 @@ class Cluster {
   enum class Pause : u8 { Finished, Waiting, Interrupted };
 
   void start(u64 index, Turn first_turn);
+  /// The position may lie outside the grid.
+  void start_at(Dim3 place, Turn first_turn);
   /// Runs until all threads have exited, some wait for another cluster, or the schedule steps in.
   Pause run();
 

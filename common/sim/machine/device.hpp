@@ -84,6 +84,8 @@ struct Device {
   /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
   std::optional<Schedule> schedule;
   std::optional<Ration> ration;
+  /// Every global address is valid, stores are dropped, and what nobody has written reads as zero.
+  bool rehearses = false;
   Sampler* sampler = nullptr;
   /// Matrix instructions only make their accesses, and leave their results as they were.
   bool skips_matrix_values = false;

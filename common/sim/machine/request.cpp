@@ -113,6 +113,10 @@ bool Request::next() {
   if (remaining_ == 0) return false;
   choose_region();
   remaining_ &= ~lanes;
+  if (space == Space::Global && warp.device.rehearses) {
+    stage_rehearsal();
+    return true;
+  }
   DelayedWrites& delayed = warp.block.grid.delayed_writes;
   if (instruction.memory.releases) delayed.land_those_of(warp.block);
   if (space == Space::Global) {
@@ -126,7 +130,6 @@ bool Request::next() {
     const TestBuffer& buffer = *region->buffer;
     if (buffer.is_read_only && buffer.compute) {
       stage_content();
-      pattern = Pattern::Scattered;
       return true;
     }
     for (const int lane : Lanes{buffer.compute ? lanes : 0})
@@ -158,38 +161,6 @@ void Request::announce(const Effect& effect) const {
     warp.note_poll(polled, region->host_can_access());
   }
   warp.device.observers.tell(&Observer::accessed, *this, effect);
-}
-
-void Request::stage_content() {
-  constexpr u32 kWidestAccess = 32;
-  static Region& staging = *new Region(Region::Kind::Private, kWarpSize * kWidestAccess);
-  static Row places;
-
-  const TestBuffer& buffer = *region->buffer;
-  const u32 bytes = instruction.memory.bytes;
-  const int first = first_lane(lanes);
-  for (const int lane : Lanes{lanes}) {
-    if (!buffer.holds(offsets[lane], bytes)) fail_in_guard(lane);
-  }
-  set_all_lanes(places, [&](std::size_t lane) { return lane * bytes; });
-  const bool is_contiguous =
-      lanes == kAllLanes && bits_of_any_lane([&](std::size_t lane) {
-                              return offsets[lane] ^ (offsets[0] + places[lane]);
-                            }) == 0;
-  content_ = &staging;
-  content_offsets_ = &places;
-  not_fully_defined = 0;
-  staging.set_defined(0, kWarpSize * bytes, true);
-
-  if (instruction.memory.flags & kWrites) {
-    fail(FindingKind::OutOfBounds, first,
-         text(action(), " at ", describe(first), ", which is an input."),
-         "The caller may need the input again. Keep intermediate values somewhere else.");
-  }
-  for (const int lane : Lanes{is_contiguous ? lane_bit(0) : lanes}) {
-    buffer.compute(offsets[lane] - buffer.offset, is_contiguous ? kWarpSize * bytes : bytes,
-                   staging.data + places[lane]);
-  }
 }
 
 /// Takes the lanes that point into the same block of the cluster as this one, if it does.
@@ -240,6 +211,7 @@ void Request::choose_region() {
   if (!is_in_cluster && space == Space::Generic) enter_window(first);
   const LaneMask candidates = lanes;
 
+  if (space == Space::Global && warp.device.rehearses) return;
   if (space == Space::Global || space == Space::Constant) {
     region = warp.block.grid.region_at(addresses[first]);
     if (!region) fail_outside(first);

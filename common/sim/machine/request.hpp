@@ -91,7 +91,9 @@ class Request {
   void take_lanes(u64 start, u64 size);
   void take_scattered_lanes(u64 start, u64 last);
   void inspect_state();
+  Region& begin_staging();
   void stage_content();
+  void stage_rehearsal();
   [[noreturn]] void fail(FindingKind kind, int lane, std::string message,
                          std::string cure = {}) const;
   [[noreturn]] void fail_outside(int lane) const;

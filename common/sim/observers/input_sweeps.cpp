@@ -28,20 +28,26 @@ void InputSweeps::block_started(Block& block) {
 void InputSweeps::accessed(const Request& request, const Effect&) {
   if (request.space != Space::Global) return;
   const std::optional<TestBuffer>& buffer = request.region->buffer;
-  // An answer may not need all of a matrix's row.
-  if (!buffer || !buffer->must_be_read_whole || buffer->row_elements != 0) return;
+  if (!buffer || !buffer->must_be_read_whole) return;
   const Block& block = request.warp.block;
   const Launch& launch = block.grid.launch;
   const u32 bytes = request.instruction.memory.bytes;
   Sweep& sweep = sweeps_[request.region][launch.kernel];
   sweep.input_bytes = buffer->bytes;
+  sweep.is_matrix = buffer->row_elements != 0;
+  Stretch& of_block = sweep.by_block[block.id];
   for (const int lane : Lanes{request.lanes}) {
-    sweep.begin = std::min(sweep.begin, request.offsets[lane] - buffer->offset);
-    sweep.end = std::max(sweep.end, request.offsets[lane] - buffer->offset + bytes);
+    of_block.begin = std::min(of_block.begin, request.offsets[lane] - buffer->offset);
+    of_block.end = std::max(of_block.end, request.offsets[lane] - buffer->offset + bytes);
   }
-  const u64 of_block = sweep.read_by_block[block.id] += std::popcount(request.lanes) * bytes;
+  of_block.bytes += std::popcount(request.lanes) * bytes;
+  sweep.begin = std::min(sweep.begin, of_block.begin);
+  if (of_block.end > sweep.end) {
+    sweep.end = of_block.end;
+    sweep.ends_with_last_blocks = block.index + 2 >= launch.grid.volume();
+  }
   u64& capacity = sweep.capacity_by_task[block.grid.task.serial];
-  capacity = std::max(capacity, of_block * launch.grid.volume());
+  capacity = std::max(capacity, of_block.bytes * launch.grid.volume());
   sweep.is_sampled |= block.grid.is_sampled();
   sweep.has_first_block |= block.index == 0;
   sweep.has_last_block |= block.index == launch.grid.volume() - 1;
@@ -56,8 +62,16 @@ bool InputSweeps::Sweep::stops_early() const {
   for (const u64 bytes : capacity_by_task | std::views::values) capacity += bytes;
   // A kernel that picks out an element here and there need not get to the end.
   if (2 * capacity < end - begin) return false;
+  if (has_last_block && !draws_places && end < input_bytes - input_bytes / kShareBeyondSweep)
+    return true;
+  // An answer may not need all of a matrix's row.
+  if (is_matrix) return false;
+  // If each block has one stretch, none is left for what lies behind those of the last ones.
+  const bool has_stretches =
+      std::ranges::all_of(by_block | std::views::values,
+                          [](const Stretch& each) { return each.bytes == each.end - each.begin; });
   return begin + capacity < input_bytes ||
-         (has_last_block && !draws_places && end < input_bytes - input_bytes / kShareBeyondSweep);
+         (has_stretches && ends_with_last_blocks && !draws_places);
 }
 
 bool InputSweeps::falls_short(bool has_ended) const {

@@ -21,6 +21,11 @@ class InputSweeps : public Observer {
   bool falls_short(bool has_ended) const;
 
  private:
+  /// What one block has read.
+  struct Stretch {
+    u64 begin = ~u64{0}, end = 0, bytes = 0;
+  };
+
   /// What all the launches of one kernel have read of one input. Offsets are within that input.
   struct Sweep {
     bool stops_early() const;
@@ -30,9 +35,11 @@ class InputSweeps : public Observer {
 
     u64 input_bytes = 0;
     u64 begin = ~u64{0}, end = 0;
-    std::map<u64, u64> read_by_block;     ///< By id.
+    std::map<u64, Stretch> by_block;      ///< By id.
     std::map<u64, u64> capacity_by_task;  ///< By serial number.
+    bool is_matrix = false;
     bool is_sampled = false;
+    bool ends_with_last_blocks = false;  ///< One of the last two has read furthest.
     bool has_first_block = false, has_last_block = false;
     bool draws_places = false;     ///< A sample of such blocks all work at the front.
     bool follows_guesses = false;  ///< Then it shows nothing.

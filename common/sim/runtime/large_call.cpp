@@ -20,6 +20,15 @@ Ration ration_for(const kernelcraft_sim_terms& terms, Device& device) {
   return ration;
 }
 
+kernelcraft_sim_short_grid short_grid_of(const std::optional<GridSurvey::ShortGrid>& found) {
+  kernelcraft_sim_short_grid grid{};
+  if (!found) return grid;
+  grid.blocks = found->blocks;
+  grid.axis = found->axis;
+  found->kernel.copy(grid.kernel, sizeof(grid.kernel) - 1);
+  return grid;
+}
+
 /// As pairs of offsets in the buffer.
 void list(const ByteRanges& ranges, const TestBuffer& buffer, std::vector<uint64_t>& into) {
   into.clear();
@@ -43,6 +52,13 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms) {
       return;
     }
     device.model.runs_whole_grids = false;
+    if (terms->way == KERNELCRAFT_SIM_SURVEY) {
+      device.checks_only_bounds = device.rehearses = true;
+      device.sampler = &runtime.grid_survey;
+      observers = {};
+      observers.attach(runtime.grid_survey);
+      return;
+    }
     observers.detach(runtime.work_counter);
     // Observers are told in this order, and each may need to know what the earlier ones did.
     observers.attach(runtime.sample_log);
@@ -78,7 +94,8 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
           .has_short_sweep = runtime.input_sweeps.falls_short(has_ended),
           .has_idle_pass = runtime.idle_pass.was_seen(),
           .has_short_pass = has_short_pass,
-          .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach()};
+          .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach(),
+          .short_grid = short_grid_of(has_ended ? runtime.grid_survey.short_grid() : std::nullopt)};
 }
 
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/observers/far_end.hpp"
+#include "sim/observers/grid_survey.hpp"
 #include "sim/observers/guesser.hpp"
 #include "sim/observers/idle_pass.hpp"
 #include "sim/observers/input_sweeps.hpp"
@@ -72,6 +73,7 @@ class Runtime {
   SampleLog sample_log{device};
   TicketLeaper ticket_leaper{device};
   FarEnd far_end{device};
+  GridSurvey grid_survey{device};
   Guesser guesser{device};
   InputSweeps input_sweeps;
   IdlePass idle_pass{device};

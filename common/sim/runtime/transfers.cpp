@@ -137,8 +137,8 @@ bool on_host(const Region* region) {
 bool suits_fill_on_demand(const Device& device, const Region& region, Layout to, Shape shape) {
   const std::optional<Ration>& ration = device.ration;
   const std::optional<TestBuffer>& buffer = region.buffer;
-  if (!ration || !ration->samples || ration->sampled_grids > 0 || !buffer || buffer->is_read_only ||
-      buffer->compute)
+  if (!ration || !ration->samples || (ration->sampled_grids > 0 && !device.rehearses) || !buffer ||
+      buffer->is_read_only || buffer->compute)
     return false;
   const u64 bytes = shape.width * shape.height;
   const bool is_contiguous = shape.depth == 1 && (shape.height == 1 || to.row_pitch == shape.width);

@@ -1,0 +1,144 @@
+#include "sim/observers/grid_survey.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "sim/machine/device.hpp"
+#include "sim/machine/grid.hpp"
+#include "sim/machine/request.hpp"
+
+namespace sim {
+namespace {
+
+constexpr u64 kStepsOfSurveyedBlock = 100'000;
+// A lower cap shows in the problems that run whole.
+constexpr u32 kFewestSurveyedBlocks = 32;
+constexpr u64 kFarthestBlock = u64{1} << 31;
+
+struct BlockGivenUp {};
+
+Dim3 last_position(const Grid& grid) {
+  return {grid.clusters.x - 1, grid.clusters.y - 1, grid.clusters.z - 1};
+}
+
+}  // namespace
+
+bool GridSurvey::takes_over(Task& task) {
+  const Launch& launch = task.launch;
+  if (!launch.kernel) return false;
+  // Nothing is computed from here on, so the host must not see any results.
+  device_.ration->sampled_grids = 1;
+  if (launch.kernel->calls_runtime) device_.ration->give_up();
+  device_.timeline.open_host_grid(task.known);
+  Grid grid(device_, task, Schedule::Seeded);
+  task.grid_id = grid.id;
+  if (launch.cooperative) return true;
+
+  device_.report.before_finding = [](const Finding&) { throw BlockGivenUp{}; };
+  if (note_work_of(grid, last_position(grid)) && note_work_of(grid, {0, 0, 0})) {
+    survey_axis(grid, &Dim3::x, 'x');
+    survey_axis(grid, &Dim3::y, 'y');
+    survey_axis(grid, &Dim3::z, 'z');
+  }
+  device_.report.before_finding = nullptr;
+  return true;
+}
+
+void GridSurvey::survey_axis(Grid& grid, u32 Dim3::* axis, char name) {
+  const u32 length = grid.clusters.*axis;
+  if (length < kFewestSurveyedBlocks) return;
+  // A kernel may number its blocks through all axes, so the others stay at their ends.
+  const auto at = [&](u64 index) {
+    Dim3 position = last_position(grid);
+    position.*axis = static_cast<u32>(index);
+    return position;
+  };
+  const std::optional<Accesses> beyond = try_block(grid, at(length));
+  if (!beyond || beyond->empty()) return;
+  // The very last block may have a job of its own.
+  const std::optional<Accesses> inside = try_block(grid, at(length - 2));
+  if (!inside || !note_work_of(grid, at(0))) return;
+
+  Accesses as_inside;
+  for (const auto& [instruction, made] : *inside) {
+    const auto found = beyond->find(instruction);
+    if (found == beyond->end()) return;
+    const bool is_in_memory = std::ranges::all_of(
+        found->second, [&](Access each) { return grid.region_at(each.address) != nullptr; });
+    if (is_in_memory && found->second.size() >= made.size()) as_inside.insert(*found);
+  }
+
+  // An index may overflow and pass the check again, so no single place is sure to be far enough.
+  for (u64 index = u64{2} * length; !as_inside.empty() && index < kFarthestBlock; index *= 2) {
+    const std::optional<Accesses> far = try_block(grid, at(index));
+    if (!far) return;
+    Suspect suspect{
+        {grid.launch.kernel->name, name, grid.launch.grid.*axis}, grid.launch.kernel, {}};
+    for (const auto& [instruction, made] : as_inside) {
+      if (!far->contains(instruction)) suspect.left_work.push_back(made);
+    }
+    if (suspect.left_work.empty()) continue;
+    return suspects_.push_back(std::move(suspect));
+  }
+}
+
+bool GridSurvey::note_work_of(Grid& grid, Dim3 position) {
+  const bool has_finished = try_block(grid, position).has_value();
+  for (const OfInstruction& made : of_block_ | std::views::values) {
+    of_outer_blocks_[grid.launch.kernel].insert(made.begin(), made.end());
+    if (position == Dim3{0, 0, 0}) of_first_blocks_.insert(made.begin(), made.end());
+  }
+  return has_finished;
+}
+
+std::optional<GridSurvey::Accesses> GridSurvey::try_block(Grid& grid, Dim3 position) {
+  of_block_.clear();
+  last_step_of_block_ = device_.steps + kStepsOfSurveyedBlock;
+  Cluster cluster(grid);
+  Cluster::Pause pause = Cluster::Pause::Interrupted;
+  try {
+    cluster.start_at(position, {});
+    while (pause == Cluster::Pause::Interrupted) pause = cluster.run();
+  } catch (const BlockGivenUp&) {   // NOLINT(bugprone-empty-catch): it has not finished.
+  } catch (const KernelAborted&) {  // NOLINT(bugprone-empty-catch): likewise.
+  }
+  device_.printed.clear();
+  if (device_.steps > device_.ration->last_step) device_.ration->run_out();
+  return pause == Cluster::Pause::Finished ? std::optional(of_block_) : std::nullopt;
+}
+
+void GridSurvey::end_block_if_too_long() const {
+  if (device_.steps > last_step_of_block_) throw BlockGivenUp{};
+}
+
+void GridSurvey::accessed(const Request& request, const Effect&) {
+  end_block_if_too_long();
+  if (request.space != Space::Global) return;
+  OfInstruction& made = of_block_[request.warp.current];
+  const bool writes = (request.instruction.memory.flags & kWrites) != 0;
+  for (const int lane : Lanes{request.lanes}) made.push_back({request.addresses[lane], writes});
+}
+
+void GridSurvey::transferring(const Transfer& transfer) {
+  Ration& ration = *device_.ration;
+  device_.steps += transfer.bytes / Ration::kBytesOfStep;
+  const bool is_download = !transfer.writes && transfer.task.host_bytes > 0;
+  if (device_.steps > ration.last_step || (is_download && ration.sampled_grids > 0))
+    ration.give_up();
+}
+
+std::optional<GridSurvey::ShortGrid> GridSurvey::short_grid() const {
+  for (const Suspect& suspect : suspects_) {
+    const auto is_made = [&](Access each) {
+      return of_first_blocks_.contains(each) || of_outer_blocks_.at(suspect.kernel).contains(each);
+    };
+    const auto is_left_undone = [&](const OfInstruction& left) {
+      return std::ranges::none_of(left, is_made);
+    };
+    if (std::ranges::any_of(suspect.left_work, is_left_undone)) return suspect.grid;
+  }
+  return std::nullopt;
+}
+
+}  // namespace sim
