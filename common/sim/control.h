@@ -108,10 +108,12 @@ typedef enum {
   KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN,
 } kernelcraft_sim_reach;
 
-/* A grid that leaves work for more blocks, by its kernel's own check of the bounds. */
+/* A grid that leaves work for more blocks, by its kernel's own check of the bounds, or in which a
+ * late block does the first one's work again. */
 typedef struct {
-  uint32_t blocks; /* Along the axis. 0 if there is no such grid. */
+  uint32_t blocks; /* Along the axis, in the first case. Otherwise 0. */
   char axis;
+  uint64_t repeating_block; /* In the second case. Otherwise 0. */
   char kernel[120];
 } kernelcraft_sim_short_grid;
 
@@ -125,6 +127,7 @@ typedef struct {
   int needs_missing_values;  /* A call that guesses would get further. */
   /* A sampled kernel works through an input that must be read whole, and cannot get to its end. */
   int has_short_sweep;
+  int has_wiped_results; /* An output was cleared after a kernel had added to it. */
   /* A kernel after the sample has loads from global memory, and made none. */
   int has_idle_pass;
   /* One has read the partial results of many blocks, and none of those of the last blocks. */

@@ -277,6 +277,63 @@ TEST_CASE("a last block whose end has overflowed, so that it reads nothing, give
              says("does not get to its end"));
 }
 
+TEST_CASE("a late block that repeats the first gives no pass") {
+  const std::string clearing = R"(
+    __global__ void clear() { notes[blockIdx.x % 256 * 256 + threadIdx.x] = 0; })";
+  const std::string launches = R"(
+    clear<<<300, 256, 0, stream>>>();
+    add<<<n / 1024 + 1, 1024, 0, stream>>>(a, b, out, n);)";
+  CHECK_THAT(why_undecided(verdict_on(kTreeOfSums + clearing, launches)),
+             says("block number 256 of clear"));
+}
+
+TEST_CASE("blocks may count down from the end of their grid") {
+  const std::string clearing = R"(
+    __global__ void clear(float* part, int count) {
+      const int i = (gridDim.x - 1 - blockIdx.x) * 256 + threadIdx.x;
+      if (i < count) part[i] = 0;
+    })";
+  const std::string launches = R"(
+    float* all;
+    cudaGetSymbolAddress(reinterpret_cast<void**>(&all), notes);
+    clear<<<64, 256, 0, stream>>>(all + 4096, 16384);
+    add<<<n / 1024 + 1, 1024, 0, stream>>>(a, b, out, n);)";
+  CHECK(verdict_on(kTreeOfSums + clearing, launches).status() == Status::passed);
+}
+
+TEST_CASE("the values of every chunk are compared, and not only those of the last") {
+  const std::string kernel = R"(
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+      if (i < n) out[i] = a[i] + (i + 1 < 1 << 30 ? b[i] : 0);
+    })";
+  const std::string launches = R"(
+    for (size_t first = 0; first < n; first += 1 << 30) {
+      const size_t count = min(n - first, size_t{1} << 30);
+      add<<<(count + 255) / 256, 256, 0, stream>>>(a + first, b + first, out + first, count);
+    })";
+  const Result result = verdict_on(kernel, launches);
+  REQUIRE(result.first_failure() != nullptr);
+  CHECK_THAT(result.first_failure()->message, says("out[1073741823] should be"));
+}
+
+TEST_CASE("a total that is cleared again for each chunk gives no pass") {
+  const std::string answer = R"(
+    __global__ void count(const std::uint8_t* in, std::uint32_t* bins, size_t n) {
+      const size_t i = blockIdx.x * 256 + threadIdx.x;
+      if (i < n) atomicAdd(&bins[in[i]], 1);
+    }
+    void histogram(const std::uint8_t* in, std::uint32_t* bins, size_t n, cudaStream_t stream) {
+      for (size_t first = 0; first < n; first += 1 << 30) {
+        const size_t length = min(n - first, size_t{1} << 30);
+        cudaMemsetAsync(bins, 0, 1024, stream);
+        count<<<(length + 255) / 256, 256, 0, stream>>>(in + first, bins, length);
+      }
+    })";
+  CHECK_THAT(why_undecided(verdict_of_case("histogram", "counts long inputs", answer)),
+             says("clear the output once"));
+}
+
 TEST_CASE("a kernel that looks up where to read must still get to the end of every input") {
   const auto with_offset = [](std::string_view offset) {
     return verdict_of_case("shuffle-reduce", "sums the most worlds, and the most particles",

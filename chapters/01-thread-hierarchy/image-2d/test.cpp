@@ -90,6 +90,7 @@ TEST_CASE("brightens large images", "[correctness][large]") {
   for (const Extent image : {Extent{1000, 1531}, {kLongestSide, 3}, {3, kLongestSide}}) {
     REQUIRE_THAT(answer_to(Brighten{image, kLeastAlignment}), is_right());
   }
+  REQUIRE_THAT(answer_to(Brighten{{2, 5}, 1 << 22}), is_right());  // a pitch of more than 24 bits
   // With its padding, out is just under 2 GiB in both of these.
   for (const Extent image : {Extent{kLongestSide, 8060}, {8176, kLongestSide}}) {
     REQUIRE_THAT(answer_to(Brighten{image, kUsualAlignment}), is_right());

@@ -100,9 +100,11 @@ TEST_CASE("multiplies small matrices of awkward shapes", "[correctness]") {
 }
 
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
+  // 2,200 leaves a short last group if tiles are taken in groups, whatever their size.
   const std::vector<Dimensions> sizes{{1000, 777, 131},     {kLongestSide, 3, 5},
                                       {3, kLongestSide, 5}, {3, 5, kLongestSide},
-                                      {3, 5, 2053},         {kLongestSide, kLongestSide, 32}};
+                                      {3, 5, 2053},         {2200, 300, 2},
+                                      {300, 2200, 2},       {kLongestSide, kLongestSide, 32}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(LargeProduct{size}), is_right());
   constexpr Dimensions kLargest{kLongestSide, kLongestSide, kLongestSide};
   REQUIRE_THAT(answer_to(Surveyed<LargeProduct>{kLargest}), is_right());

@@ -44,7 +44,7 @@ TEST_CASE("transposes small matrices of awkward shapes", "[correctness]") {
 
 TEST_CASE("transposes large matrices", "[correctness][large]") {
   for (const Extent extent :
-       {Extent{1000, 1531}, {kLongestSide, 3}, {3, kLongestSide}, {kLongestSide, kLongestSide}}) {
+       {Extent{1100, 1571}, {kLongestSide, 3}, {3, kLongestSide}, {kLongestSide, kLongestSide}}) {
     REQUIRE_THAT(answer_to(Transpose{extent}), is_right());
   }
 }

@@ -148,8 +148,9 @@ TEST_CASE("takes many tiles", "[correctness]") {
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
   const Dimensions many_tiles =
       is_simulated() ? Dimensions{528, 784, 144} : Dimensions{2576, 2320, 336};
-  const std::vector<Dimensions> sizes{many_tiles,      {16384, 16, 48}, {16, 16384, 48},
-                                      {32, 48, 16384}, {16, 16, 2096},  {16384, 16384, 16}};
+  const std::vector<Dimensions> sizes{many_tiles,        {16384, 16, 48}, {16, 16384, 48},
+                                      {32, 48, 16384},   {16, 16, 2096},  {2192, 272, 16},
+                                      {16384, 16384, 16}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(Product{size}), is_right());
 }
 

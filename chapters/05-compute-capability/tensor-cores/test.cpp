@@ -113,8 +113,9 @@ TEST_CASE("keeps all bits of both inputs, and their fractions", "[correctness]")
 TEST_CASE("multiplies large matrices", "[correctness][large]") {
   const Dimensions many_tiles =
       is_simulated() ? Dimensions{400, 528, 144} : Dimensions{1008, 784, 528};
-  const std::vector<Dimensions> sizes{many_tiles,      {16384, 16, 16}, {16, 16384, 16},
-                                      {32, 48, 16384}, {16, 16, 2096},  {16384, 16384, 16}};
+  const std::vector<Dimensions> sizes{many_tiles,        {16384, 16, 16}, {16, 16384, 16},
+                                      {32, 48, 16384},   {16, 16, 2096},  {2192, 272, 16},
+                                      {16384, 16384, 16}};
   for (const Dimensions size : sizes) REQUIRE_THAT(answer_to(Product{size}), is_right());
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("sums rows of awkward lengths", "[correctness]") {
 
 TEST_CASE("sums large matrices", "[correctness][large]") {
   const std::vector<Extent> extents{
-      {1, 1 << 20}, {32767, 32769}, {kBeyondFloat, 1}, {(1 << 30) - 1, 1}};
+      {1, 1 << 20}, {100003, 2}, {32767, 32769}, {kBeyondFloat, 1}, {(1 << 30) - 1, 1}};
   for (const Extent extent : extents) REQUIRE_THAT(answer_to(RowSums{extent}), is_right());
 }
 

@@ -36,6 +36,7 @@ struct Sampling {
   bool has_long_blocks = false;
   bool has_short_sweep = false;
   bool has_too_long_transfer = false;
+  bool has_wiped_results = false;
   bool has_idle_pass = false;
   bool has_short_pass = false;
   bool looks_unread = false;  // even to the widest sample
@@ -80,6 +81,7 @@ Sampling take_samples(Problem& problem) {
   all.has_long_blocks = was_cut_short && can_overflow_int(problem);
   all.has_short_sweep = !latest.ran_whole && latest.progress.has_short_sweep != 0;
   all.has_idle_pass = latest.was_stopped && latest.progress.has_idle_pass != 0;
+  all.has_wiped_results = latest.progress.has_wiped_results != 0;
   all.has_too_long_transfer = latest.progress.has_too_long_transfer != 0;
   const bool has_handshakes = latest.has_handshakes;
   // Blocks that draw tickets have all worked at the start of the problem.
@@ -119,6 +121,13 @@ Fault survey_grids(Problem& problem) {
   const RationedCall made = call_with_ration(
       problem, {KERNELCRAFT_SIM_SURVEY, kUsualSchedule, problem.simulated_steps()});
   const kernelcraft_sim_short_grid& grid = made.signs.progress.short_grid;
+  if (grid.repeating_block != 0) {
+    session().why_unfinished = fmt::format(
+        "With {}, block number {} of {} loads and stores exactly what block 0 does. The simulator "
+        "cannot check all the values at this size.\nLook for an index that has too few bits. If "
+        "those blocks are meant to do the same, check your answer on a GPU.",
+        problem.shape(), grid.repeating_block, grid.kernel);
+  }
   if (grid.blocks == 0) return made.fault;
   session().why_unfinished = fmt::format(
       "With {}, the grid of {} has {} blocks in {}. By the kernel's own check of its bounds there "
@@ -141,6 +150,13 @@ void note_if_unfinished(const Problem& problem, const Sampling& sampling) {
         "input where it lies, and clear only the buffers that you are given, each with one call. "
         "Or "
         "check your answer on a GPU.",
+        problem.shape());
+  } else if (sampling.has_wiped_results) {
+    why = fmt::format(
+        "With {}, your answer clears an output after a kernel has added to it. The simulator runs "
+        "a "
+        "sample of the blocks, so it cannot check the values.\nIf you cut the problem into chunks, "
+        "clear the output once, before the first. If nothing is lost, check your answer on a GPU.",
         problem.shape());
   } else if (sampling.has_short_sweep) {
     why = fmt::format(

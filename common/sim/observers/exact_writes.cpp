@@ -1,5 +1,7 @@
 #include "sim/observers/exact_writes.hpp"
 
+#include <ranges>
+
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
@@ -23,6 +25,11 @@ void ExactWrites::block_started(const Block& block, const Ration& ration) {
   may_lack_grids_ |= kernel.calls_runtime;
   if (ration.sampled_grids == 0) return;
   if (std::exchange(task_, grid.task.serial) != grid.task.serial) {
+    if (std::exchange(kernel_, &kernel) != &kernel) chunks_.clear();
+    if (!chunks_.empty()) {
+      for (const auto& [region, ranges] : of_grid_) chunks_.back()[region].exact = ranges;
+    }
+    chunks_.emplace_back();
     of_previous_grid_ = std::exchange(of_grid_, {});
     for (auto& [region, ranges] : of_previous_grid_) ranges.tidy();
     can_be_exact_ = !may_lack_grids_ && kernel.communication == Communication::None &&
@@ -46,8 +53,15 @@ bool ExactWrites::reads_exact_values(const Request& request) const {
 }
 
 void ExactWrites::accessed(const Request& request) {
-  if (&request.warp.block != block_) return;
   const MemoryAccess& access = request.instruction.memory;
+  if (!chunks_.empty() && (access.flags & kWrites)) {
+    ByteRanges::Range& span = chunks_.back()[request.region].span;
+    for (const int lane : Lanes{request.lanes}) {
+      span.begin = std::min(span.begin, request.offsets[lane]);
+      span.end = std::max(span.end, request.offsets[lane] + access.bytes);
+    }
+  }
+  if (&request.warp.block != block_) return;
   if (access.only_writes()) {
     ByteRanges& ranges = of_block_[request.region];
     for (const int lane : Lanes{request.lanes})
@@ -66,8 +80,15 @@ void ExactWrites::block_ended(const Block& block) {
   }
 }
 
-const ByteRanges& ExactWrites::of(const Region& region) {
-  ByteRanges& ranges = of_grid_[&region];
+ByteRanges ExactWrites::of(const Region& region) {
+  ByteRanges ranges = of_grid_[&region];
+  ByteRanges::Range later{~u64{0}, 0};
+  for (auto& of_launch : chunks_ | std::views::reverse) {
+    const auto& [span, exact] = of_launch[&region];
+    if (span.end == 0 || (span.begin < later.end && later.begin < span.end)) break;
+    for (const ByteRanges::Range range : exact.all()) ranges.add(range);
+    later = {std::min(later.begin, span.begin), std::max(later.end, span.end)};
+  }
   ranges.tidy();
   return ranges;
 }

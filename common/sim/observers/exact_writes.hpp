@@ -7,6 +7,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "sim/machine/observer.hpp"
 #include "sim/machine/ration.hpp"
@@ -20,16 +21,25 @@ class ExactWrites {
   void accessed(const Request& request);
   void block_ended(const Block& block);
 
-  /// What the latest grid has left in the region, and a whole run would have left too.
-  const ByteRanges& of(const Region& region);
+  /// What the latest grids have left in the region, and a whole run would have left too.
+  ByteRanges of(const Region& region);
 
  private:
   using Written = std::unordered_map<const Region*, ByteRanges>;
+
+  /// One launch's share of the work on a region.
+  struct Chunk {
+    ByteRanges::Range span{~u64{0}, 0};  ///< Of all its writes.
+    ByteRanges exact;
+  };
 
   bool reads_exact_values(const Request& request) const;
 
   /// Older grids do not count: a left-out block of a later one may have overwritten their values.
   Written of_block_, of_grid_, of_previous_grid_;
+  /// The exception is the latest launches of one kernel, if each writes to a stretch of its own.
+  std::vector<std::unordered_map<const Region*, Chunk>> chunks_;
+  const Kernel* kernel_ = nullptr;
   u64 task_ = 0;                  ///< The serial number of the latest grid's.
   const Block* block_ = nullptr;  ///< The running block, for as long as it is exact.
   bool can_be_exact_ = false;     ///< Holds for the grid.

@@ -1,6 +1,7 @@
 #include "sim/observers/grid_survey.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 #include <utility>
 
@@ -14,6 +15,7 @@ namespace {
 constexpr u64 kStepsOfSurveyedBlock = 100'000;
 // A lower cap shows in the problems that run whole.
 constexpr u32 kFewestSurveyedBlocks = 32;
+constexpr u64 kFewestToWrap = 256;
 constexpr u64 kFarthestBlock = u64{1} << 31;
 
 struct BlockGivenUp {};
@@ -37,12 +39,26 @@ bool GridSurvey::takes_over(Task& task) {
 
   device_.report.before_finding = [](const Finding&) { throw BlockGivenUp{}; };
   if (note_work_of(grid, last_position(grid)) && note_work_of(grid, {0, 0, 0})) {
+    look_for_repeat(grid, Accesses(of_block_));
     survey_axis(grid, &Dim3::x, 'x');
     survey_axis(grid, &Dim3::y, 'y');
     survey_axis(grid, &Dim3::z, 'z');
   }
   device_.report.before_finding = nullptr;
   return true;
+}
+
+// Whatever power of two a number wraps around at, the highest one in the grid becomes 0.
+void GridSurvey::look_for_repeat(Grid& grid, const Accesses& of_first) {
+  const Kernel& kernel = *grid.launch.kernel;
+  const u64 number = std::bit_floor(grid.clusters.volume() - 1);
+  const bool stores = std::ranges::any_of(of_first | std::views::keys, [](const Instruction* each) {
+    return each->memory.only_writes();
+  });
+  // In a rehearsal, all blocks draw the same ticket.
+  if (number < kFewestToWrap || !stores || kernel.communication != Communication::None) return;
+  if (try_block(grid, grid.clusters.position_of(number)) == of_first)
+    repeating_ = {.kernel = kernel.name, .repeating_block = number};
 }
 
 void GridSurvey::survey_axis(Grid& grid, u32 Dim3::* axis, char name) {
@@ -66,7 +82,9 @@ void GridSurvey::survey_axis(Grid& grid, u32 Dim3::* axis, char name) {
     if (found == beyond->end()) return;
     const bool is_in_memory = std::ranges::all_of(
         found->second, [&](Access each) { return grid.region_at(each.address) != nullptr; });
-    if (is_in_memory && found->second.size() >= made.size()) as_inside.insert(*found);
+    // If blocks count down from the end of the grid, the one beyond gets a negative index.
+    const bool lies_ahead = found->second.front() > made.front();
+    if (is_in_memory && lies_ahead && found->second.size() >= made.size()) as_inside.insert(*found);
   }
 
   // An index may overflow and pass the check again, so no single place is sure to be far enough.
@@ -104,6 +122,8 @@ std::optional<GridSurvey::Accesses> GridSurvey::try_block(Grid& grid, Dim3 posit
   } catch (const KernelAborted&) {  // NOLINT(bugprone-empty-catch): likewise.
   }
   device_.printed.clear();
+  // Warps take their turns in any order.
+  for (OfInstruction& made : of_block_ | std::views::values) std::ranges::sort(made);
   if (device_.steps > device_.ration->last_step) device_.ration->run_out();
   return pause == Cluster::Pause::Finished ? std::optional(of_block_) : std::nullopt;
 }
@@ -138,7 +158,7 @@ std::optional<GridSurvey::ShortGrid> GridSurvey::short_grid() const {
     };
     if (std::ranges::any_of(suspect.left_work, is_left_undone)) return suspect.grid;
   }
-  return std::nullopt;
+  return repeating_;
 }
 
 }  // namespace sim

@@ -5,6 +5,7 @@
 // says that work is left. That is a mistake unless other blocks do this work, by looping or in
 // another launch. Then the blocks at the ends of this kernel's grids, or the first block of another
 // kernel, make the same accesses.
+// It also finds a late block that repeats the first, because its number has wrapped around.
 #pragma once
 
 #include <map>
@@ -22,8 +23,9 @@ class GridSurvey : public Observer, public Sampler {
  public:
   struct ShortGrid {
     std::string kernel;
-    char axis;
-    u32 blocks;  ///< Along that axis.
+    char axis = 0;
+    u32 blocks = 0;           ///< Along that axis.
+    u64 repeating_block = 0;  ///< If set, that is what is wrong instead.
   };
 
   explicit GridSurvey(Device& device) : device_(device) {}
@@ -57,6 +59,7 @@ class GridSurvey : public Observer, public Sampler {
   std::optional<Accesses> try_block(Grid& grid, Dim3 position);
   void end_block_if_too_long() const;
   bool note_work_of(Grid& grid, Dim3 position);
+  void look_for_repeat(Grid& grid, const Accesses& of_first);
   void survey_axis(Grid& grid, u32 Dim3::* axis, char name);
 
   Device& device_;
@@ -65,6 +68,7 @@ class GridSurvey : public Observer, public Sampler {
   std::set<Access> of_first_blocks_;
   std::map<const Kernel*, std::set<Access>> of_outer_blocks_;
   std::vector<Suspect> suspects_;
+  std::optional<ShortGrid> repeating_;
 };
 
 }  // namespace sim

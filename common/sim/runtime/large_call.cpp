@@ -25,6 +25,7 @@ kernelcraft_sim_short_grid short_grid_of(const std::optional<GridSurvey::ShortGr
   if (!found) return grid;
   grid.blocks = found->blocks;
   grid.axis = found->axis;
+  grid.repeating_block = found->repeating_block;
   found->kernel.copy(grid.kernel, sizeof(grid.kernel) - 1);
   return grid;
 }
@@ -60,6 +61,8 @@ void kernelcraft_sim_ration(const kernelcraft_sim_terms* terms) {
       return;
     }
     observers.detach(runtime.work_counter);
+    // The log may end the run at a fill, so this one comes before it.
+    observers.attach(runtime.wiped_results);
     // Observers are told in this order, and each may need to know what the earlier ones did.
     observers.attach(runtime.sample_log);
     observers.attach(runtime.ticket_leaper);
@@ -92,6 +95,7 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
           .has_too_long_transfer = ration.has_too_long_transfer && ration.sampled_grids == 0,
           .needs_missing_values = ration.needs_missing_values,
           .has_short_sweep = runtime.input_sweeps.falls_short(has_ended),
+          .has_wiped_results = ration.sampled_grids > 0 && runtime.wiped_results.were_seen(),
           .has_idle_pass = runtime.idle_pass.was_seen(),
           .has_short_pass = has_short_pass,
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach(),

@@ -22,6 +22,7 @@
 #include "sim/observers/slot_leaper.hpp"
 #include "sim/observers/stream_checker.hpp"
 #include "sim/observers/ticket_leaper.hpp"
+#include "sim/observers/wiped_results.hpp"
 #include "sim/observers/work_counter.hpp"
 #include "sim/runtime/array.hpp"
 #include "sim/runtime/context.hpp"
@@ -78,6 +79,7 @@ class Runtime {
   InputSweeps input_sweeps;
   IdlePass idle_pass{device};
   ShortPass short_pass{device};
+  WipedResults wiped_results;
   LastArrival last_arrival;
   OpenBarrier open_barrier;
   SlotLeaper slot_leaper;
