@@ -36,6 +36,7 @@ harness_library = shared_library(
   'device/nvrtc_watch.cpp',
   'device/pretended_gpu.cpp',
   'device/runtime_watch.cpp',
+  'device/stale_memory.cpp',
   'timing/ceilings.cpp',
   'timing/disturbance.cpp',
   'timing/estimate_trial.cpp',

@@ -10,6 +10,7 @@
 
 #include "harness/device/interposing.hpp"
 #include "harness/device/leaks.hpp"
+#include "harness/device/stale_memory.hpp"
 
 namespace kernelcraft {
 namespace {
@@ -162,7 +163,8 @@ using namespace kernelcraft;
 extern "C" {
 
 cudaError_t cudaMalloc(void** p, size_t bytes) {
-  return allocate(__func__, p, bytes, [&] { return REAL(cudaMalloc)(p, bytes); });
+  return allocate(__func__, p, bytes,
+                  [&] { return make_stale(REAL(cudaMalloc)(p, bytes), p, bytes); });
 }
 
 cudaError_t cudaMallocPitch(void** p, size_t* pitch, size_t width, size_t height) {
@@ -175,13 +177,16 @@ cudaError_t cudaMallocManaged(void** p, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t stream) {
-  return allocate(__func__, p, bytes, [&] { return REAL(cudaMallocAsync)(p, bytes, stream); });
+  return allocate(__func__, p, bytes, [&] {
+    return make_stale(REAL(cudaMallocAsync)(p, bytes, stream), p, bytes, stream);
+  });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
-  return allocate(__func__, p, bytes,
-                  [&] { return REAL(cudaMallocFromPoolAsync)(p, bytes, pool, stream); });
+  return allocate(__func__, p, bytes, [&] {
+    return make_stale(REAL(cudaMallocFromPoolAsync)(p, bytes, pool, stream), p, bytes, stream);
+  });
 }
 
 cudaError_t cudaMallocHost(void** p, size_t bytes) {
