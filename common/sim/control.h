@@ -108,14 +108,20 @@ typedef enum {
   KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN,
 } kernelcraft_sim_reach;
 
-/* A grid that leaves work for more blocks, by its kernel's own check of the bounds, or in which a
- * late block does the first one's work again. */
+typedef enum {
+  KERNELCRAFT_SIM_NO_FLAW,
+  KERNELCRAFT_SIM_TOO_FEW_BLOCKS,  /* By the kernel's own check of its bounds. */
+  KERNELCRAFT_SIM_REPEATING_BLOCK, /* A late block does the first one's work again. */
+  KERNELCRAFT_SIM_WRAPPING_OFFSET, /* A place from a table is turned into 32 bits of bytes. */
+} kernelcraft_sim_flaw_kind;
+
+/* What a survey has found. */
 typedef struct {
-  uint32_t blocks; /* Along the axis, in the first case. Otherwise 0. */
+  kernelcraft_sim_flaw_kind kind;
+  uint64_t number; /* Of the blocks along the axis, of the late block, or of the place. */
   char axis;
-  uint64_t repeating_block; /* In the second case. Otherwise 0. */
   char kernel[120];
-} kernelcraft_sim_short_grid;
+} kernelcraft_sim_flaw;
 
 /* How far such a call has got. */
 typedef struct {
@@ -133,7 +139,7 @@ typedef struct {
   /* One has read the partial results of many blocks, and none of those of the last blocks. */
   int has_short_pass;
   kernelcraft_sim_reach reach;
-  kernelcraft_sim_short_grid short_grid; /* Only a survey finds one. */
+  kernelcraft_sim_flaw flaw;
 } kernelcraft_sim_progress;
 
 /* `stop` may ask. */

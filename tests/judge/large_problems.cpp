@@ -334,6 +334,54 @@ TEST_CASE("a total that is cleared again for each chunk gives no pass") {
              says("clear the output once"));
 }
 
+TEST_CASE("an offset from an earlier kernel's table must not wrap around") {
+  const std::string kernels = R"(
+    __device__ unsigned starts[1 << 22];
+    __global__ void plan() { starts[blockIdx.x] = blockIdx.x * 1024; }
+    __global__ void add(const float* a, const float* b, float* out, size_t n) {
+      const size_t i = size_t{blockIdx.x} * 1024 + threadIdx.x;
+      const unsigned place = starts[blockIdx.x] + threadIdx.x;
+      if (i < n) *reinterpret_cast<float*>(reinterpret_cast<char*>(out) + place * FOUR) = a[i] + b[i];
+    })";
+  const auto scaled_by = [&](std::string_view four) {
+    return verdict_on(replace_all(kernels, "FOUR", four), R"(
+      plan<<<n / 1024 + 1, 1, 0, stream>>>();
+      add<<<n / 1024 + 1, 1024, 0, stream>>>(a, b, out, n);)");
+  };
+  CHECK(scaled_by("size_t{4}").status() == Status::passed);
+  CHECK_THAT(why_undecided(scaled_by("4U")), says("for place 1073741824 as for place 0"));
+}
+
+TEST_CASE("the entries that later launches add to a list are checked too") {
+  const std::string answer = R"(
+    __global__ void find(const float3* position, const float* radius, int first, int count,
+                         float half_width, Contact* contacts, int capacity, int* found) {
+      const int i = blockIdx.x * 256 + threadIdx.x;
+      if (i >= count) return;
+      const float3 p = position[first + i];
+      const float depth = fmaxf(fabsf(p.x), fmaxf(fabsf(p.y), fabsf(p.z))) + radius[first + i] - half_width;
+      if (depth <= 0) return;
+      const int slot = atomicAdd(found, 1);
+      if (slot < capacity) contacts[slot] = {NUMBER, depth};
+    }
+    void find_contacts(const float3* position, const float* radius, int n, float half_width,
+                       Contact* contacts, int capacity, int* found, cudaStream_t stream) {
+      cudaMemsetAsync(found, 0, sizeof(int), stream);
+      for (int first = 0; first < n; first += 1 << 29) {
+        const int count = min(n - first, 1 << 29);
+        find<<<(count + 255) / 256, 256, 0, stream>>>(position, radius, first, count, half_width,
+                                                      contacts, capacity, found);
+      }
+    })";
+  const auto numbered = [&](std::string_view number) {
+    return verdict_of_case("ballot-compact", "lists the contacts of millions of particles",
+                           replace_all(answer, "NUMBER", number))
+        .status();
+  };
+  CHECK(numbered("first + i") == Status::passed);
+  CHECK(numbered("i") == Status::failed);
+}
+
 TEST_CASE("a kernel that looks up where to read must still get to the end of every input") {
   const auto with_offset = [](std::string_view offset) {
     return verdict_of_case("shuffle-reduce", "sums the most worlds, and the most particles",

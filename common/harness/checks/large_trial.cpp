@@ -115,27 +115,37 @@ Sampling take_samples(Problem& problem) {
   return all;
 }
 
+std::string describe_flaw(const kernelcraft_sim_flaw& flaw) {
+  if (flaw.kind == KERNELCRAFT_SIM_TOO_FEW_BLOCKS) {
+    return fmt::format(
+        "the grid of {} has {} blocks in {}. By the kernel's own check of its bounds there is work "
+        "for more, and no block seems to do it. If you cap the number of blocks, let them loop.",
+        flaw.kernel, flaw.number, flaw.axis);
+  }
+  if (flaw.kind == KERNELCRAFT_SIM_REPEATING_BLOCK) {
+    return fmt::format(
+        "block number {} of {} loads and stores exactly what block 0 does. Look for an index that "
+        "has too few bits.",
+        flaw.number, flaw.kernel);
+  }
+  return fmt::format(
+      "{} takes a place from an earlier kernel's results, and goes to the same address for place "
+      "{} as for place 0. An offset in bytes needs more than 32 bits here.",
+      flaw.kernel, flaw.number);
+}
+
 // Looks for a capped grid in every kernel, however many come before it and whatever they compute.
 Fault survey_grids(Problem& problem) {
   session().ran_in_part = true;
   const RationedCall made = call_with_ration(
       problem, {KERNELCRAFT_SIM_SURVEY, kUsualSchedule, problem.simulated_steps()});
-  const kernelcraft_sim_short_grid& grid = made.signs.progress.short_grid;
-  if (grid.repeating_block != 0) {
+  if (const kernelcraft_sim_flaw& flaw = made.signs.progress.flaw;
+      flaw.kind != KERNELCRAFT_SIM_NO_FLAW) {
     session().why_unfinished = fmt::format(
-        "With {}, block number {} of {} loads and stores exactly what block 0 does. The simulator "
-        "cannot check all the values at this size.\nLook for an index that has too few bits. If "
-        "those blocks are meant to do the same, check your answer on a GPU.",
-        problem.shape(), grid.repeating_block, grid.kernel);
+        "With {}, {}\nThe simulator cannot check all the values at this size. If that is no "
+        "mistake, check your answer on a GPU.",
+        problem.shape(), describe_flaw(flaw));
   }
-  if (grid.blocks == 0) return made.fault;
-  session().why_unfinished = fmt::format(
-      "With {}, the grid of {} has {} blocks in {}. By the kernel's own check of its bounds there "
-      "is "
-      "work for more, and no block seems to do it. The simulator cannot check the values at this "
-      "size.\nIf you cap the number of blocks, let them loop. If that work is not needed, check "
-      "your answer on a GPU.",
-      problem.shape(), grid.kernel, grid.blocks, grid.axis);
   return made.fault;
 }
 

@@ -84,8 +84,10 @@ struct Device {
   /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
   std::optional<Schedule> schedule;
   std::optional<Ration> ration;
-  /// Every global address is valid, stores are dropped, and what nobody has written reads as zero.
+  /// Every global address is valid, stores are dropped, and what nobody has written reads as a
+  /// guess.
   bool rehearses = false;
+  u64 rehearsed_guess = 0;
   Sampler* sampler = nullptr;
   /// Matrix instructions only make their accesses, and leave their results as they were.
   bool skips_matrix_values = false;

@@ -62,6 +62,8 @@ void Request::stage_rehearsal() {
       std::memcpy(bytes(lane), source->data + offset, count);
     } else if (buffer && buffer->compute && buffer->holds(offset, count)) {
       buffer->compute(offset - buffer->offset, count, bytes(lane));
+    } else {
+      std::memcpy(bytes(lane), &warp.device.rehearsed_guess, std::min<u64>(count, sizeof(u64)));
     }
   }
 }

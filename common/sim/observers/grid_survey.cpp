@@ -16,12 +16,20 @@ constexpr u64 kStepsOfSurveyedBlock = 100'000;
 // A lower cap shows in the problems that run whole.
 constexpr u32 kFewestSurveyedBlocks = 32;
 constexpr u64 kFewestToWrap = 256;
+constexpr u64 kWrapOfOffset = u64{1} << 32;
 constexpr u64 kFarthestBlock = u64{1} << 31;
 
 struct BlockGivenUp {};
 
 Dim3 last_position(const Grid& grid) {
   return {grid.clusters.x - 1, grid.clusters.y - 1, grid.clusters.z - 1};
+}
+
+kernelcraft_sim_flaw flaw_in(const Grid& grid, kernelcraft_sim_flaw_kind kind, u64 number,
+                             char axis = 0) {
+  kernelcraft_sim_flaw flaw{.kind = kind, .number = number, .axis = axis, .kernel = {}};
+  grid.launch.kernel->name.copy(flaw.kernel, sizeof(flaw.kernel) - 1);
+  return flaw;
 }
 
 }  // namespace
@@ -39,7 +47,9 @@ bool GridSurvey::takes_over(Task& task) {
 
   device_.report.before_finding = [](const Finding&) { throw BlockGivenUp{}; };
   if (note_work_of(grid, last_position(grid)) && note_work_of(grid, {0, 0, 0})) {
-    look_for_repeat(grid, Accesses(of_block_));
+    const Accesses of_first = of_block_;
+    look_for_repeat(grid, of_first);
+    look_for_wrapping_offset(grid, of_first);
     survey_axis(grid, &Dim3::x, 'x');
     survey_axis(grid, &Dim3::y, 'y');
     survey_axis(grid, &Dim3::z, 'z');
@@ -58,7 +68,34 @@ void GridSurvey::look_for_repeat(Grid& grid, const Accesses& of_first) {
   // In a rehearsal, all blocks draw the same ticket.
   if (number < kFewestToWrap || !stores || kernel.communication != Communication::None) return;
   if (try_block(grid, grid.clusters.position_of(number)) == of_first)
-    repeating_ = {.kernel = kernel.name, .repeating_block = number};
+    wrapping_ = flaw_in(grid, KERNELCRAFT_SIM_REPEATING_BLOCK, number);
+}
+
+// No earlier kernel has run, so a table of places reads as whatever is guessed. A guess of 1 shows
+// how many bytes a place stands for, and so which guess should move an access by 4 GiB.
+void GridSurvey::look_for_wrapping_offset(Grid& grid, const Accesses& of_first) {
+  const auto address_with = [&](const Instruction* instruction, u64 guess) -> std::optional<u64> {
+    device_.rehearsed_guess = guess;
+    const std::optional<Accesses> made = try_block(grid, {0, 0, 0});
+    device_.rehearsed_guess = 0;
+    if (!made || !made->contains(instruction)) return std::nullopt;
+    return made->at(instruction).front().address;
+  };
+  for (const auto& [instruction, made] : of_first) {
+    const u64 address = made.front().address;
+    const Region* region = grid.region_at(address);
+    if (!region || !region->buffer || region->buffer->is_read_only ||
+        !region->buffer->holds(address - region->base + kWrapOfOffset, 1))
+      continue;
+    const u64 bytes_of_place = address_with(instruction, 1).value_or(address) - address;
+    if (bytes_of_place < 2 || bytes_of_place >= kWrapOfOffset ||
+        !std::has_single_bit(bytes_of_place))
+      continue;
+    const u64 place = kWrapOfOffset / bytes_of_place;
+    if (address_with(instruction, place) == address)
+      wrapping_ = flaw_in(grid, KERNELCRAFT_SIM_WRAPPING_OFFSET, place);
+    return;  // the block's other stores mostly share that offset
+  }
 }
 
 void GridSurvey::survey_axis(Grid& grid, u32 Dim3::* axis, char name) {
@@ -91,8 +128,9 @@ void GridSurvey::survey_axis(Grid& grid, u32 Dim3::* axis, char name) {
   for (u64 index = u64{2} * length; !as_inside.empty() && index < kFarthestBlock; index *= 2) {
     const std::optional<Accesses> far = try_block(grid, at(index));
     if (!far) return;
-    Suspect suspect{
-        {grid.launch.kernel->name, name, grid.launch.grid.*axis}, grid.launch.kernel, {}};
+    Suspect suspect{flaw_in(grid, KERNELCRAFT_SIM_TOO_FEW_BLOCKS, grid.launch.grid.*axis, name),
+                    grid.launch.kernel,
+                    {}};
     for (const auto& [instruction, made] : as_inside) {
       if (!far->contains(instruction)) suspect.left_work.push_back(made);
     }
@@ -148,7 +186,7 @@ void GridSurvey::transferring(const Transfer& transfer) {
     ration.give_up();
 }
 
-std::optional<GridSurvey::ShortGrid> GridSurvey::short_grid() const {
+kernelcraft_sim_flaw GridSurvey::flaw() const {
   for (const Suspect& suspect : suspects_) {
     const auto is_made = [&](Access each) {
       return of_first_blocks_.contains(each) || of_outer_blocks_.at(suspect.kernel).contains(each);
@@ -156,9 +194,9 @@ std::optional<GridSurvey::ShortGrid> GridSurvey::short_grid() const {
     const auto is_left_undone = [&](const OfInstruction& left) {
       return std::ranges::none_of(left, is_made);
     };
-    if (std::ranges::any_of(suspect.left_work, is_left_undone)) return suspect.grid;
+    if (std::ranges::any_of(suspect.left_work, is_left_undone)) return suspect.flaw;
   }
-  return repeating_;
+  return wrapping_;
 }
 
 }  // namespace sim

@@ -5,15 +5,16 @@
 // says that work is left. That is a mistake unless other blocks do this work, by looping or in
 // another launch. Then the blocks at the ends of this kernel's grids, or the first block of another
 // kernel, make the same accesses.
-// It also finds a late block that repeats the first, because its number has wrapped around.
+//
+// It also finds two numbers that wrap around: that of a late block, and an offset from a table.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <set>
-#include <string>
 #include <vector>
 
+#include "sim/control.h"
 #include "sim/machine/observer.hpp"
 #include "sim/machine/scheduler.hpp"
 
@@ -21,13 +22,6 @@ namespace sim {
 
 class GridSurvey : public Observer, public Sampler {
  public:
-  struct ShortGrid {
-    std::string kernel;
-    char axis = 0;
-    u32 blocks = 0;           ///< Along that axis.
-    u64 repeating_block = 0;  ///< If set, that is what is wrong instead.
-  };
-
   explicit GridSurvey(Device& device) : device_(device) {}
 
   bool takes_over(Task& task) override;
@@ -36,7 +30,7 @@ class GridSurvey : public Observer, public Sampler {
   void transferring(const Transfer& transfer) override;
 
   /// It means something only once the call has ended.
-  std::optional<ShortGrid> short_grid() const;
+  kernelcraft_sim_flaw flaw() const;
 
  private:
   struct Access {
@@ -50,7 +44,7 @@ class GridSurvey : public Observer, public Sampler {
   using Accesses = std::map<const Instruction*, OfInstruction>;
 
   struct Suspect {
-    ShortGrid grid;
+    kernelcraft_sim_flaw flaw;
     const Kernel* kernel;
     std::vector<OfInstruction> left_work;  ///< By instruction. One that no block does is enough.
   };
@@ -60,6 +54,7 @@ class GridSurvey : public Observer, public Sampler {
   void end_block_if_too_long() const;
   bool note_work_of(Grid& grid, Dim3 position);
   void look_for_repeat(Grid& grid, const Accesses& of_first);
+  void look_for_wrapping_offset(Grid& grid, const Accesses& of_first);
   void survey_axis(Grid& grid, u32 Dim3::* axis, char name);
 
   Device& device_;
@@ -68,7 +63,7 @@ class GridSurvey : public Observer, public Sampler {
   std::set<Access> of_first_blocks_;
   std::map<const Kernel*, std::set<Access>> of_outer_blocks_;
   std::vector<Suspect> suspects_;
-  std::optional<ShortGrid> repeating_;
+  kernelcraft_sim_flaw wrapping_{};
 };
 
 }  // namespace sim

@@ -9,6 +9,7 @@
 #include "sim/machine/device.hpp"
 #include "sim/machine/grid.hpp"
 #include "sim/machine/request.hpp"
+#include "sim/observers/counter_word.hpp"
 #include "sim/observers/open_barrier.hpp"
 
 namespace sim {
@@ -58,7 +59,8 @@ void SampleLog::accessed(const Request& request, const Effect&) {
   const bool is_input = region.buffer && region.buffer->is_read_only;
   if (reads && is_input) return note_read(request);
   if (access.flags & kAtomicUpdate) check_update_follows_store(request);
-  if (reads && ration.follows_sample(block.grid.task.serial)) note_wrong_read(request);
+  if (reads && !draws_slots(request) && ration.follows_sample(block.grid.task.serial))
+    note_wrong_read(request);
   if (reads && region.buffer && !ration.has_wrong_values && reads_forgotten_values(request))
     ration.run_out();
   // A guess is stored where it is read.
@@ -82,6 +84,16 @@ void SampleLog::accessed(const Request& request, const Effect&) {
                          !ration.steps_for_last_blocks && !writes.has_several_tasks &&
                          writes.first_task == ration.sampled_task && writes.ends_with_last_block;
   writes.end_of_stores = tells_end ? std::optional(writes.end) : std::nullopt;
+}
+
+/// Any slots will do for the kernel that fills a list, in its later launches as in its first.
+bool SampleLog::draws_slots(const Request& request) {
+  const std::optional<TestBuffer>& buffer = request.region->buffer;
+  if (!buffer || buffer->slots == 0 || !is_draw(request.instruction)) return false;
+  const Kernel* kernel = request.warp.block.grid.launch.kernel;
+  if (!drawing_kernel_ && !device_.ration->follows_sample(request.warp.block.grid.task.serial))
+    drawing_kernel_ = kernel;
+  return kernel == drawing_kernel_;
 }
 
 void SampleLog::note_pages(const Request& request) {

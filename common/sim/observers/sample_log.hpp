@@ -79,6 +79,7 @@ class SampleLog : public Observer {
   void note_read(const Request& request);
   void check_update_follows_store(const Request& request);
   void note_wrong_read(const Request& request);
+  bool draws_slots(const Request& request);
   void note_pages(const Request& request);
   void forget_middles();
   bool reads_forgotten_values(const Request& request);
@@ -91,6 +92,7 @@ class SampleLog : public Observer {
   std::unordered_set<u64> pages_;  ///< That stores have made the host provide.
   std::deque<u64> latest_pages_;
   bool are_blocks_independent_ = true;  ///< In no grid does one act on what others have done.
+  const Kernel* drawing_kernel_ = nullptr;
   ExactWrites exact_;
   Ration spent_;
 };

@@ -20,16 +20,6 @@ Ration ration_for(const kernelcraft_sim_terms& terms, Device& device) {
   return ration;
 }
 
-kernelcraft_sim_short_grid short_grid_of(const std::optional<GridSurvey::ShortGrid>& found) {
-  kernelcraft_sim_short_grid grid{};
-  if (!found) return grid;
-  grid.blocks = found->blocks;
-  grid.axis = found->axis;
-  grid.repeating_block = found->repeating_block;
-  found->kernel.copy(grid.kernel, sizeof(grid.kernel) - 1);
-  return grid;
-}
-
 /// As pairs of offsets in the buffer.
 void list(const ByteRanges& ranges, const TestBuffer& buffer, std::vector<uint64_t>& into) {
   into.clear();
@@ -99,7 +89,7 @@ kernelcraft_sim_progress kernelcraft_sim_progress_of_call(void) {
           .has_idle_pass = runtime.idle_pass.was_seen(),
           .has_short_pass = has_short_pass,
           .reach = cannot_go_further ? KERNELCRAFT_SIM_AS_FAR_AS_IT_CAN : runtime.far_end.reach(),
-          .short_grid = short_grid_of(has_ended ? runtime.grid_survey.short_grid() : std::nullopt)};
+          .flaw = has_ended ? runtime.grid_survey.flaw() : kernelcraft_sim_flaw{}};
 }
 
 kernelcraft_sim_writes kernelcraft_sim_writes_to(const void* pointer) {
