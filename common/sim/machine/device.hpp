@@ -84,10 +84,9 @@ struct Device {
   /// Empty to try them all on each kernel that communicates, and take one that shows a fault.
   std::optional<Schedule> schedule;
   std::optional<Ration> ration;
-  /// Every global address is valid, stores are dropped, and what nobody has written reads as a
-  /// guess.
+  /// Every global address is valid, stores are dropped, and what nobody has written reads as zero.
   bool rehearses = false;
-  u64 rehearsed_guess = 0;
+  u64 rehearsed_guess = 0;  ///< Unless it is 0, all memory but a test's inputs reads as this.
   Sampler* sampler = nullptr;
   /// Matrix instructions only make their accesses, and leave their results as they were.
   bool skips_matrix_values = false;

@@ -58,12 +58,13 @@ void Request::stage_rehearsal() {
     if (!source || !source->contains(addresses[lane], count)) continue;
     const u64 offset = addresses[lane] - source->base;
     const std::optional<TestBuffer>& buffer = source->buffer;
-    if (source->is_all_defined() || source->state[offset] == kDefined) {
+    const u64 guess = warp.device.rehearsed_guess;
+    if (guess != 0 && !(buffer && buffer->is_read_only)) {
+      std::memcpy(bytes(lane), &guess, std::min<u64>(count, sizeof(guess)));
+    } else if (source->is_all_defined() || source->state[offset] == kDefined) {
       std::memcpy(bytes(lane), source->data + offset, count);
     } else if (buffer && buffer->compute && buffer->holds(offset, count)) {
       buffer->compute(offset - buffer->offset, count, bytes(lane));
-    } else {
-      std::memcpy(bytes(lane), &warp.device.rehearsed_guess, std::min<u64>(count, sizeof(u64)));
     }
   }
 }
